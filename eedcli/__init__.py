@@ -1,0 +1,18 @@
+"""Label-preserving duplicates of image datasets, for studies of texture bias."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from eedcli.api import diffuse
+
+__version__ = "0.1.0"
+__all__ = ["diffuse"]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that `eed --help` does not wait for numpy.
+    if name in __all__:
+        from eedcli import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'eedcli' has no attribute {name!r}")

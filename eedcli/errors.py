@@ -1,0 +1,41 @@
+"""The errors that a user can cause. Each message names the file, the cause and the cure."""
+
+from collections.abc import Collection
+from itertools import islice
+
+
+class EedError(Exception):
+    """Something failed or is missing."""
+
+    exit_status = 1
+
+
+class UsageError(EedError, ValueError):
+    """The request itself is wrong, and no work was done."""
+
+    exit_status = 2
+
+
+class BadFile(EedError):
+    """One file cannot be used. The message is the cause; whoever catches it knows the name."""
+
+
+class Stopped(BaseException):
+    """A signal asked the run to end. Like KeyboardInterrupt, it passes `except Exception`."""
+
+    def __init__(self, signal: int = 0) -> None:
+        self.exit_status = 128 + signal
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    if isinstance(error, MemoryError):
+        return "out of memory; use fewer --workers or ask for more memory"
+    return str(error) or type(error).__name__
+
+
+def some(names: Collection[str], limit: int = 5) -> str:
+    """The first few names, for a message."""
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(islice(names, limit)) + rest

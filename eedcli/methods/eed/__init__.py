@@ -1,0 +1,1 @@
+"""Edge enhancing diffusion. `solve` is the way in; `reference` defines the scheme."""

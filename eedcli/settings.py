@@ -1,0 +1,84 @@
+"""What each method may be asked for. Unstable or senseless values cannot be constructed."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+
+MAX_STEPS = 1_000_000
+
+
+def _number(value: Any) -> Any:
+    """YAML leaves `1e-4` and `1/15` as strings, and reads `yes` as something Python counts as 1."""
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    if not isinstance(value, str):
+        return value
+    numerator, slash, denominator = value.partition("/")
+    try:
+        return float(numerator) / (float(denominator) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError("should be a number such as 0.1, 1e-4 or 1/15") from None
+
+
+Number = Annotated[float, BeforeValidator(_number)]
+Count = Annotated[int, BeforeValidator(_number)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    command: ClassVar[str]
+    default_preset: ClassVar[str]
+
+
+class Diffusion(Settings):
+    command = "diffuse"
+    default_preset = "mild"
+
+    # Below 1e-4 the squared determinant of the structure tensor leaves float32.
+    kappa: Annotated[Number, Field(ge=1e-4, le=1e6)]
+    kernel_size: Annotated[Count, Field(ge=1, le=255)]
+    sigma: Annotated[Number, Field(ge=1e-3, le=1e6)]
+    steps: tuple[Annotated[Count, Field(ge=1, le=MAX_STEPS)], ...] = Field(max_length=100)
+    tau: Annotated[Number, Field(gt=0)]
+    alpha: Number
+    orientation_smoothing: bool
+    solver: Literal["fast", "exact"] = "fast"
+    stretch: bool = False
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _as_list(cls, steps: Any) -> Any:
+        if isinstance(steps, str):
+            if any(part.startswith("0") and part.strip("0") for part in steps.split(",")):
+                raise ValueError("should be step counts without leading zeros or digit groups")
+            return steps.split(",")
+        return steps if isinstance(steps, list | tuple) else [steps]
+
+    @field_validator("steps")
+    @classmethod
+    def _ascending(cls, steps: tuple[int, ...]) -> tuple[int, ...]:
+        if not steps:
+            raise ValueError("should hold at least one step count")
+        return tuple(sorted(set(steps)))
+
+    @field_validator("kernel_size")
+    @classmethod
+    def _odd(cls, size: int) -> int:
+        if size % 2 == 0:
+            raise ValueError("should be odd")
+        return size
+
+    @field_validator("tau")
+    @classmethod
+    def _stable_tau(cls, tau: float) -> float:
+        if tau > 0.25:
+            raise ValueError("should be at most 0.25, or the steps are unstable")
+        return tau
+
+    @field_validator("alpha")
+    @classmethod
+    def _stable_alpha(cls, alpha: float) -> float:
+        if not 0.25 <= alpha <= 0.5:
+            raise ValueError("should be from 0.25 to 0.5, or the steps can be unstable")
+        return alpha
