@@ -1,0 +1,3 @@
+from eedcli.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Flags, progress and tables. Heavy layers are imported inside commands, to keep --help quick."""

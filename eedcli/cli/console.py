@@ -1,0 +1,95 @@
+"""Results go to standard output; progress and messages to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+FIRST_LOG_SECONDS = 5
+LOG_SECONDS = 30
+
+
+def printable(text: str) -> str:
+    """File names may hold newlines, terminal escapes and bytes that are no text at all."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else _escaped(c) for c in text)
+
+
+def _escaped(character: str) -> str:
+    is_raw_byte = "\udc80" <= character <= "\udcff"
+    return f"\\x{ord(character) - 0xDC00:02x}" if is_raw_byte else ascii(character)[1:-1]
+
+
+def say(text: str) -> None:
+    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
+
+
+def show(line: str) -> None:
+    print(printable(line))
+
+
+def show_json(record: dict[str, Any]) -> None:
+    print(json.dumps(record))
+
+
+def show_table(rows: Iterable[Sequence[str]]) -> None:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Progress:
+    """A bar on a terminal; in a log file, a timed line now and then."""
+
+    def __init__(self, unit: str, *, quiet: bool) -> None:
+        self.unit, self.quiet = unit, quiet
+        self.started = time.monotonic()
+        self._next_line = FIRST_LOG_SECONDS
+        self._bar: Any = None
+
+    def update(self, done: float, total: int) -> None:
+        if self.quiet or not total:
+            return
+        done, elapsed = min(done, total), time.monotonic() - self.started
+        if sys.stderr.isatty():
+            self._draw(done, total, elapsed)
+        elif elapsed >= self._next_line:
+            self._next_line = int(elapsed) + LOG_SECONDS
+            status = self._status(done, total, elapsed)
+            say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {done / total:4.0%} {status}")
+
+    def _status(self, done: float, total: int, elapsed: float) -> str:
+        left = duration(elapsed * (total - done) / done) if done else "unknown time"
+        rate = done / max(elapsed, 1e-9)
+        return f"{int(done):,}/{total:,} {self.unit}, {rate:.3g} a second, {left} left"
+
+    def _draw(self, done: float, total: int, elapsed: float) -> None:
+        if self._bar is None:
+            from tqdm import tqdm
+
+            layout = "{percentage:3.0f}% |{bar}| {desc}"
+            self._bar = tqdm(total=1, bar_format=layout, leave=False, dynamic_ncols=True)
+        self._bar.n = done / total
+        self._bar.set_description_str(self._status(done, total, elapsed))
+
+    def clear(self) -> None:
+        if self._bar is not None:
+            self._bar.clear()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

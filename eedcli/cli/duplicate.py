@@ -1,0 +1,118 @@
+"""From a dataset command's flags to a run of the pipeline."""
+
+import gc
+import os
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from eedcli import devices, presets
+from eedcli.cli.console import Progress
+from eedcli.cli.report import Report
+from eedcli.cluster import Shard, allowed_cores, parse_shard
+from eedcli.data import layouts
+from eedcli.data.dataset import Selection
+from eedcli.errors import UsageError
+from eedcli.run import single
+from eedcli.run.journal import TRANSFORMED
+from eedcli.run.listing import parse_list
+from eedcli.run.operation import Operation
+from eedcli.run.options import Options
+from eedcli.run.pipeline import Summary, execute
+from eedcli.run.plan import make_plan
+from eedcli.run.worker import FAILED, Result
+
+
+def settings_from(kind: type[presets.S], flags: dict[str, Any]) -> presets.S:
+    """Takes the preset and the method's own flags out of `flags`."""
+    own = {name: flags.pop(name) for name in kind.model_fields if name in flags}
+    return presets.load(kind, flags.pop("preset"), **own)
+
+
+def make_duplicate(
+    operation: Operation,
+    src: str,
+    dst: str,
+    dry_run: bool,
+    as_json: bool,
+    quiet: bool,
+    **flags: Any,
+) -> None:
+    if not dst:
+        raise UsageError("DST is empty. Is a shell variable unset?")
+    options = _options(**flags)
+    report = Report(dst, Progress("photographs", quiet=quiet), as_json=as_json, quiet=quiet)
+    with closing(report.bar):
+        if src != single.STREAM and os.path.isdir(src):
+            _folder(operation, src, dst, options, report, dry_run)
+        else:
+            _image(operation, src, dst, options, report, dry_run)
+
+
+def _options(
+    layout: str | None,
+    images: tuple[str, ...],
+    keep: tuple[str, ...],
+    files_from: BinaryIO | None,
+    shard: str | None,
+    workers: int | None,
+    **same_names: Any,
+) -> Options:
+    if layout is not None and (layout := layout.lower()) not in layouts.NAMES:
+        raise UsageError(f"--layout {layout}: the layouts are {', '.join(layouts.NAMES)}.")
+    return Options(
+        selection=Selection(layout, tuple(sorted(images)), tuple(sorted(keep))),
+        only=parse_list(files_from.read()) if files_from else None,
+        shard=Shard() if shard is None else parse_shard(shard),
+        workers=workers or allowed_cores(),
+        **same_names,
+    )
+
+
+def _folder(
+    operation: Operation, src: str, dst: str, options: Options, report: Report, dry_run: bool
+) -> None:
+    if dst == single.STREAM:
+        raise UsageError("Only one image can go to standard output, and SRC is a folder.")
+    # Planning makes millions of small records and no garbage. Collecting would double its time.
+    gc.disable()
+    try:
+        plan = make_plan(operation, Path(src), Path(dst), options)
+    finally:
+        gc.freeze()
+        gc.enable()
+    if dry_run:
+        report.dry_run(plan)
+        return
+    chosen = devices.choose(options.device)
+    report.begin(plan, chosen)
+    summary = execute(plan, chosen, report)
+    report.end(summary, options.shard)
+    if summary.counts[FAILED]:
+        raise SystemExit(1)
+
+
+def _image(
+    operation: Operation, src: str, dst: str, options: Options, report: Report, dry_run: bool
+) -> None:
+    paths = single.targets(operation, src, dst, options)
+    if dst == single.STREAM and report.as_json:
+        raise UsageError("--json and the image cannot both go to standard output.")
+    if dry_run:
+        report.dry_run_of_image(src, list(paths.values()))
+        return
+    done = 0.0
+
+    def progress(share: float) -> None:
+        nonlocal done
+        done += share
+        report.progress(done, 1)
+
+    device = devices.choose(options.device)[0]
+    report.bar.started = time.monotonic()
+    single.transform_one(operation, src, paths, options, device, progress)
+    if dst != single.STREAM:
+        report.result(Result(src, TRANSFORMED, list(paths.values())))
+        report.end(Summary(Counter({TRANSFORMED: 1}), 1, 1), options.shard)

@@ -1,0 +1,114 @@
+"""Pictures to image files: lossless, or as close as JPEG comes."""
+
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from eedcli.data import png
+from eedcli.data.picture import Picture
+from eedcli.errors import BadFile, cause_of
+
+FORMAT_OF_SUFFIX = {
+    **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "JPEG"),
+    **dict.fromkeys((".ppm", ".pgm", ".pbm", ".pnm"), "PPM"),
+    **dict.fromkeys((".tif", ".tiff"), "TIFF"),
+    ".png": "PNG",
+    ".bmp": "BMP",
+    ".webp": "WEBP",
+    ".tga": "TGA",
+}
+
+
+def encode(picture: Picture, format: str) -> bytes:
+    if format not in ENCODERS:
+        raise BadFile(f"{format} cannot hold the result without loss; use --format png")
+    if picture.colour.dtype == np.uint16 and format not in ("PNG", "TIFF", "PPM"):
+        raise BadFile(f"{format} cannot hold 16 bits; write a PNG")
+    if picture.alpha is not None and format in ("JPEG", "PPM"):
+        raise BadFile(f"{format} cannot hold its alpha channel; write a PNG")
+    try:
+        return ENCODERS[format](picture)
+    except (OSError, ValueError) as error:
+        raise BadFile(f"cannot be written as {format}: {cause_of(error)}") from None
+
+
+def _with_pillow(picture: Picture, format: str, **options: Any) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(picture.pixels).save(file, format, **options)
+    return file.getvalue()
+
+
+def _with_opencv(picture: Picture, suffix: str) -> bytes:
+    import cv2
+
+    blue_first = picture.colour[..., [2, 1, 0] if picture.colour.shape[2] == 3 else [0, 0, 0]]
+    alpha = [] if picture.alpha is None else [picture.alpha]
+    return cv2.imencode(suffix, np.dstack([blue_first, *alpha]))[1].tobytes()
+
+
+def _png(picture: Picture) -> bytes:
+    extra = picture.native if picture.format == "PNG" else tuple(_metadata_chunks(picture))
+    if picture.colour.dtype == np.uint8 or picture.pixels.ndim == 2:
+        # Run-length matching is three times as fast as the default, for a few per cent in size.
+        return png.with_chunks(_with_pillow(picture, "PNG", compress_type=zlib.Z_RLE), extra)
+    if picture.colour.shape[2] == 1:  # Grey with alpha becomes RGBA, which its profile misfits.
+        extra = tuple(chunk for chunk in extra if png.kind_of(chunk) != b"iCCP")
+    return png.with_chunks(_with_opencv(picture, ".png"), extra)
+
+
+def _metadata_chunks(picture: Picture) -> Iterator[bytes]:
+    if profile := picture.metadata.get("icc_profile"):
+        yield png.chunk(b"iCCP", b"ICC Profile\0\0" + zlib.compress(profile))
+    if exif := picture.metadata.get("exif"):
+        yield png.chunk(b"eXIf", exif.removeprefix(b"Exif\0\0"))
+    if xmp := picture.metadata.get("xmp"):
+        yield png.chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + xmp)
+
+
+def _tiff(picture: Picture) -> bytes:
+    import tifffile
+
+    file = io.BytesIO()
+    dpi = picture.metadata.get("dpi")
+    tifffile.imwrite(
+        file,
+        picture.pixels,
+        photometric="rgb" if picture.colour.shape[2] == 3 else "minisblack",
+        extrasamples=None if picture.alpha is None else ["unassalpha"],
+        compression="zlib",
+        predictor=True,
+        iccprofile=picture.metadata.get("icc_profile"),
+        resolution=(float(dpi[0]), float(dpi[1])) if dpi and min(dpi) > 1 else None,
+        extratags=picture.native if picture.format == "TIFF" else None,
+        metadata=None,
+        software=False,
+        maxworkers=1,
+    )
+    return file.getvalue()
+
+
+def _netpbm(picture: Picture) -> bytes:
+    """By hand, since neither library keeps a white such as 1023."""
+    height, width, channels = picture.colour.shape
+    header = f"P{5 if channels == 1 else 6}\n{width} {height}\n{picture.white}\n".encode()
+    return header + picture.colour.astype(">u2" if picture.white > 255 else "u1").tobytes()
+
+
+def _bmp(picture: Picture) -> bytes:
+    """Pillow would write alpha in a form that it does not read back."""
+    return _with_pillow(picture, "BMP") if picture.alpha is None else _with_opencv(picture, ".bmp")
+
+
+ENCODERS: dict[str, Callable[[Picture], bytes]] = {
+    "JPEG": lambda p: _with_pillow(p, "JPEG", quality=100, subsampling=0, **p.metadata),
+    "WEBP": lambda p: _with_pillow(p, "WEBP", lossless=True, exact=True, **p.metadata),
+    "TGA": lambda p: _with_pillow(p, "TGA"),
+    "PNG": _png,
+    "TIFF": _tiff,
+    "PPM": _netpbm,
+    "BMP": _bmp,
+}

@@ -1,0 +1,105 @@
+"""The dataset layouts that are known by name, and where in a tree they are."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Patterns match the whole name of a folder directly in the dataset's root."""
+
+    name: str
+    photos: str
+    labels: str
+    evidence: str | None = ""
+    """What a file below a label folder must match, as "path/.suffix", for this to be the layout.
+    None where the folder names are unmistakable even alone."""
+
+
+LAYOUTS = (
+    Layout("cityscapes", r"(left|right)Img8bit\w*", r"gt(Fine|Coarse|Bbox)\w*|disparity\w*", None),
+    Layout("voc", "JPEGImages", r"Annotations|Segmentation(Class|Object)\w*", None),
+    Layout("kitti", r"image_0?[0-3]", r"label_2|calib|semantic\w*|instance|(disp|flow|obj)_\w+"),
+    Layout("coco", r"(train|val|test|unlabeled)20\d\d", r"annotations|(panoptic|stuff)_\w+"),
+    Layout("camvid", "train|val|test", "(train|val|test)(annot|_labels)"),
+    Layout("synthia", "RGB", "GT|Depth", "GT/(LABELS|COLOR)/"),
+    Layout(
+        "vkitti2",
+        "rgb",
+        r"depth|(class|instance)Segmentation|(for|back)ward(Scene)?Flow",
+        "frames/",
+    ),
+    Layout(
+        "carla", r"(?i)(camera)?rgb\w*|img", r"(?i)(camera)?(sem|seg)(antic|seg|mentation)?(_\w+)?"
+    ),
+    Layout("yolo", "images", "labels", r"\.txt$"),
+    Layout("gta5", "images", "labels", r"\.png$"),
+    Layout("voc-boxes", "images", "annotations", r"\.xml$"),
+    Layout("ade20k", "images", r"annotations\w*", r"\.png$"),
+    Layout("masks", "(?i)images?|imgs?", "(?i)masks?"),
+)
+PLAIN_LAYOUTS = ("imagefolder", "flat", "stl10")
+"""Every image in these is a photograph."""
+_CARLA_VERSIONS = ("carla-0.9.13", "carla-0.9.14")
+NAMES = (*(layout.name for layout in LAYOUTS), *_CARLA_VERSIONS, *PLAIN_LAYOUTS)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A folder of a recognised dataset."""
+
+    layout: Layout
+    root: str
+    holds_photos: bool
+
+
+def lineage(folder: str) -> Iterator[str]:
+    """The folder, its parent, and so on up to the top, which is ""."""
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+    yield ""
+
+
+def recognise(suffixes: Mapping[str, set[str]], forced: str | None = None) -> dict[str, Part]:
+    """The photograph and label folders of every dataset, given the file suffixes in each folder."""
+    children: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for folder in suffixes:
+        for ancestor in filter(None, lineage(folder)):
+            parent, _, name = ancestor.rpartition("/")
+            children[parent][name].append(folder)
+    forced = "carla" if forced in _CARLA_VERSIONS else forced
+    parts = {}
+    for root, named in children.items():
+        for layout in LAYOUTS:
+            if forced not in (None, layout.name):
+                continue
+            photos = list(filter(re.compile(layout.photos).fullmatch, named))
+            labels = list(filter(re.compile(layout.labels).fullmatch, named))
+            if forced or layout.evidence is None:
+                fits = bool(photos)
+            else:
+                kinds = (f"{f}/{s}" for name in labels for f in named[name] for s in suffixes[f])
+                fits = bool(photos) and any(map(re.compile(layout.evidence).search, kinds))
+            if fits:
+                for name in photos + labels:
+                    parts[f"{root}/{name}".lstrip("/")] = Part(layout, root, name in photos)
+                break
+    return parts
+
+
+def enclosing(root: str) -> Part | None:
+    """For a tree that is itself a folder of a dataset, such as `leftImg8bit/train`."""
+    for name in reversed(root.split("/")[-3:]):
+        if "trainval" in name:  # where a download was unpacked, as in gtFine_trainvaltest
+            continue
+        for layout in LAYOUTS:
+            # `Annotations` and `disparity` are everyday names, unlike their neighbours.
+            if layout.evidence is None and not name.startswith(("Annotations", "disparity")):
+                if re.fullmatch(layout.photos, name):
+                    return Part(layout, "", holds_photos=True)
+                if re.fullmatch(layout.labels, name):
+                    return Part(layout, "", holds_photos=False)
+    return None

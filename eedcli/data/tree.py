@@ -1,0 +1,115 @@
+"""Every file under a folder, sorted, with what should not be duplicated set apart."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+from eedcli.errors import cause_of
+from eedcli.files import RECORD_PREFIX, file_digest
+
+MAX_DEPTH = 100
+
+_LITTER = {".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", "lost+found", "__pycache__"}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".7z", ".rar")
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    root: str
+    key: str
+    """The path below the root, with forward slashes."""
+    size: int
+    mtime: int
+
+    @property
+    def path(self) -> str:
+        return f"{self.root}/{self.key}"
+
+    def open(self) -> BinaryIO:
+        return open(self.path, "rb")
+
+    def read(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def digest(self) -> str:
+        return file_digest(self.path)
+
+
+@dataclass
+class Tree:
+    root: str
+    files: list[File] = field(default_factory=list)
+    empty_folders: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why, by key."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
+    """Where each symbolic link really leads."""
+
+
+def split_key(key: str) -> tuple[str, str, str]:
+    """Folder, stem and lower-case suffix. pathlib is too slow for a million files."""
+    folder, _, name = key.rpartition("/")
+    stem, dot, suffix = name.rpartition(".")
+    return (folder, stem, dot + suffix.lower()) if stem else (folder, name, "")
+
+
+def reason_to_leave_out(name: str, *, at_top: bool) -> str | None:
+    if name in _LITTER or name.startswith("._"):
+        return "system litter"
+    if name.startswith(RECORD_PREFIX):
+        return "eed's record"
+    if name.endswith((".cache", ".cache3")):
+        return "loader's cache"
+    if at_top and name.lower().endswith(_ARCHIVES):
+        return "archive"
+    return None
+
+
+def scan(root: str) -> Tree:
+    tree = Tree(root)
+    status = os.stat(root)
+    tree.files = list(_walk(tree, "", ((status.st_dev, status.st_ino),)))
+    return tree
+
+
+def _walk(tree: Tree, prefix: str, ancestors: tuple[tuple[int, int], ...]) -> Iterator[File]:
+    with os.scandir(f"{tree.root}/{prefix}") as listing:
+        # Bytes sort the same on every node, whatever its locale.
+        entries = sorted(listing, key=lambda entry: os.fsencode(entry.name))
+    found = False
+    for entry in entries:
+        key = prefix + entry.name
+        reason = reason_to_leave_out(entry.name, at_top=not prefix)
+        if reason and not (reason == "archive" and entry.is_dir()):
+            tree.left_out[key] = reason
+            continue
+        found = True
+        try:
+            status = entry.stat()
+            is_folder = stat.S_ISDIR(status.st_mode)
+            if entry.is_symlink():
+                real = os.path.realpath(entry.path)
+                here = os.path.realpath(f"{tree.root}/{prefix}")
+                if is_folder and f"{here}/".startswith(f"{real.rstrip('/')}/"):
+                    tree.left_out[key] = "link that loops"
+                    continue
+                tree.links[key] = real
+            if stat.S_ISREG(status.st_mode):
+                yield File(tree.root, key, status.st_size, status.st_mtime_ns)
+            elif not is_folder:
+                tree.left_out[key] = "not a regular file"
+            elif (identity := (status.st_dev, status.st_ino)) in ancestors:
+                tree.left_out[key] = "link that loops"
+            elif len(ancestors) > MAX_DEPTH:
+                tree.unreadable[key] = f"nested more than {MAX_DEPTH} folders deep"
+            else:
+                yield from _walk(tree, f"{key}/", (*ancestors, identity))
+        except OSError as error:
+            dangling = isinstance(error, FileNotFoundError) and entry.is_symlink()
+            tree.unreadable[key] = "a link to nothing" if dangling else cause_of(error)
+    if prefix and not found:
+        tree.empty_folders.append(prefix[:-1])

@@ -1,0 +1,1 @@
+"""One thin adapter per dataset command, between a method and the pipeline."""

@@ -1,0 +1,1 @@
+"""The one pipeline that all dataset commands share."""

@@ -1,0 +1,134 @@
+"""Carry out a plan: claim DST, run the workers, account for every file."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from eedcli.errors import EedError, Stopped, cause_of
+from eedcli.run.duplicate import claim, remove_parts
+from eedcli.run.manifest import write_plan
+from eedcli.run.plan import Plan
+from eedcli.run.worker import FAILED, LEFT_OUT, UP_TO_DATE, Result, Work
+
+TICK_SECONDS = 0.2
+STOP_SECONDS = 2.5
+
+
+class Observer(Protocol):
+    """Called on the thread that called `execute`."""
+
+    def result(self, result: Result) -> None: ...
+
+    def progress(self, done: float, total: int) -> None:
+        """In photographs."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    counts: Counter[str]
+    """This shard's files by status."""
+    whole_done: int
+    whole: int
+
+
+def execute(plan: Plan, devices: Sequence[str], observer: Observer) -> Summary:
+    counts: Counter[str] = Counter()
+    work = Work(plan, devices)
+
+    def report() -> None:
+        while work.results:
+            result = work.results.popleft()
+            counts[result.status] += 1
+            observer.result(result)
+        observer.progress(sum(work.partial.copy().values()), work.photographs)
+
+    with _writing(plan):
+        _prepare(plan)
+    work.results += (Result(key, LEFT_OUT, reason=why) for key, why in plan.left_out.items())
+    work.results += (Result(key, FAILED, reason=why) for key, why in plan.failures.items())
+    work.results += (Result(task.key, UP_TO_DATE) for task in plan.share if not task.variants)
+    errors: list[BaseException] = []
+    threads = [_start(work, errors) for _ in range(work.workers)]
+    try:
+        for thread in threads:
+            while thread.is_alive() and not errors:
+                report()
+                thread.join(TICK_SECONDS)
+        report()
+    finally:
+        work.stopping.set()
+        deadline = time.monotonic() + STOP_SECONDS
+        for thread in threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        _tidy(plan)
+    with _writing(plan):
+        if errors:
+            raise errors[0]
+    return Summary(counts, _whole_done(plan), len(plan.tasks))
+
+
+def _start(work: Work, errors: list[BaseException]) -> threading.Thread:
+    def run() -> None:
+        try:
+            work.run()
+        except Stopped:
+            pass
+        except BaseException as error:
+            errors.append(error)
+            work.stopping.set()
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return thread
+
+
+@contextmanager
+def _writing(plan: Plan) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EedError(
+            f"Cannot write to {plan.destination}: {cause_of(error)}. "
+            "Finished files are kept; mend that, and run the same command again."
+        ) from None
+
+
+def _prepare(plan: Plan) -> None:
+    for folder, manifest in plan.manifests.items():
+        claim(folder, manifest, sharded=plan.options.shard.count > 1)
+    roles = {task.key: task.role for task in plan.tasks}
+    roles |= dict.fromkeys(plan.dataset.tree.unreadable, FAILED)
+    whole = plan.options.only is None
+    files = [file.key for file in plan.dataset.photos + plan.dataset.others] if whole else []
+    unused = [key for key in (*files, *plan.dataset.tree.left_out) if key not in roles]
+    for duplicate in plan.duplicates.values():
+        write_plan(duplicate.root, roles, unused, whole=whole)
+        for folder in plan.dataset.tree.empty_folders:
+            duplicate.make_folder(folder)
+
+
+def _tidy(plan: Plan) -> None:
+    for duplicate in plan.duplicates.values():
+        duplicate.journal.close()
+    mine = {task.key for task in plan.share}
+    for folder in plan.manifests:
+        remove_parts(folder, others=(task.key for task in plan.tasks if task.key not in mine))
+
+
+def _whole_done(plan: Plan) -> int:
+    journals = [duplicate.journal for duplicate in plan.duplicates.values()]
+    for journal in journals:
+        journal.refresh()
+    return sum(
+        all(
+            (entry := journal.entries.get(task.key)) is not None
+            and not entry.error
+            and [source[:2] for source in entry.sources] == [(f.key, f.size) for f in task.files]
+            for journal in journals
+        )
+        for task in plan.tasks
+    )

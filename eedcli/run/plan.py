@@ -1,0 +1,148 @@
+"""Everything that a run will do, worked out without writing anything."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from eedcli.data.dataset import Dataset, open_dataset
+from eedcli.data.tree import File
+from eedcli.errors import UsageError
+from eedcli.files import digest
+from eedcli.run import preflight
+from eedcli.run.duplicate import Duplicate, check
+from eedcli.run.journal import CARRIED, TRANSFORMED
+from eedcli.run.listing import listed_keys
+from eedcli.run.manifest import Manifest, read_manifest
+from eedcli.run.operation import Operation
+from eedcli.run.options import Options
+
+
+class Task(NamedTuple):
+    role: str
+    files: tuple[File, ...]
+    """The file itself, then its companions."""
+    variants: tuple[str, ...] = ()
+    """Those that still need it."""
+
+    @property
+    def key(self) -> str:
+        return self.files[0].key
+
+
+@dataclass(frozen=True)
+class Plan:
+    operation: Operation
+    options: Options
+    dataset: Dataset
+    destination: Path
+    manifests: dict[Path, Manifest]
+    duplicates: dict[str, Duplicate]
+    tasks: list[Task]
+    """Those of all shards."""
+    share: list[Task]
+    """Those of this shard, finished or not."""
+    left_out: dict[str, str]
+    failures: dict[str, str]
+    """What is wrong before work starts, by key."""
+
+
+def make_plan(operation: Operation, source: Path, destination: Path, options: Options) -> Plan:
+    root = os.path.realpath(source)
+    preflight.check_apart(root, destination)
+    dataset = open_dataset(root, options.selection)
+    preflight.check_links_apart(dataset.tree, destination)
+    manifests = _manifests(operation, dataset, destination, options)
+    for folder, manifest in manifests.items():
+        preflight.check_apart(root, folder)
+        check(folder, manifest, sharded=options.shard.count > 1)
+
+    samples, carried = operation.divide(dataset)
+    left_out = dict(dataset.tree.left_out)
+    if options.only is not None:
+        listed = listed_keys(options.only, dataset)
+        left_out |= {s.photo.key: "not in the list" for s in samples if s.photo.key not in listed}
+        samples = [sample for sample in samples if sample.photo.key in listed]
+    if options.white_level is None:
+        preflight.check_white_level(dataset.photos)
+    if options.format == "png":
+        preflight.check_renaming(dataset.photos, carried)
+
+    duplicates = {name: Duplicate(destination / name) for name in operation.variants()}
+    to_carry = [Task(CARRIED, (file,)) for file in carried]
+    to_transform = [Task(TRANSFORMED, (s.photo, *s.companions)) for s in samples]
+    # Sharded before finished work is dropped, or late starters would split a different list.
+    mine = [*options.shard.take(to_carry), *options.shard.take(to_transform)]
+    share = [Task(task.role, task.files, _needing(task, duplicates)) for task in mine]
+    failures = dataset.tree.unreadable | _orphans(dataset, duplicates)
+    if options.shard.index:  # Each file is accounted for once, by the first shard.
+        left_out, failures = {}, {}
+    return Plan(
+        *(operation, options, dataset, destination, manifests, duplicates),
+        tasks=to_carry + to_transform,
+        share=share,
+        left_out=left_out,
+        failures=failures,
+    )
+
+
+def _needing(task: Task, duplicates: dict[str, Duplicate]) -> tuple[str, ...]:
+    return tuple(
+        name
+        for name, duplicate in duplicates.items()
+        if not ((entry := duplicate.intact(task.key, task.role)) and entry.is_from(task.files))
+    )
+
+
+def _orphans(dataset: Dataset, duplicates: dict[str, Duplicate]) -> dict[str, str]:
+    """They may be the last trace of their sources, so they are reported and never deleted."""
+    present = {file.key for file in dataset.photos + dataset.others}
+    return {
+        key: f"no longer in SRC; restore it, or delete {duplicate.root / output.key}"
+        for duplicate in duplicates.values()
+        for key in sorted(duplicate.journal.entries.keys() - present)
+        for output in duplicate.journal.entries[key].outputs
+        if os.path.lexists(duplicate.root / output.key)
+    }
+
+
+def _manifests(
+    operation: Operation, dataset: Dataset, destination: Path, options: Options
+) -> dict[Path, Manifest]:
+    parent = read_manifest(Path(dataset.tree.root))
+    lineage = [*parent.lineage, parent.model_dump(exclude={"lineage"})] if parent else []
+    fingerprint = _fingerprint(dataset.photos, dataset.others)
+    if parent and parent.variants:
+        raise UsageError(f"{dataset.tree.root} holds several duplicates. Name one of its folders.")
+
+    def manifest(settings: dict[str, Any], variants: Sequence[str] = ()) -> Manifest:
+        shared = {"format": options.format, "white_level": options.white_level}
+        seed = {"seed": options.seed} if operation.seeded else {}
+        return Manifest(
+            settings={"command": operation.command, "revision": operation.revision}
+            | settings
+            | shared
+            | seed,
+            source=dataset.tree.root,
+            source_fingerprint=fingerprint,
+            selection=options.selection,
+            variants=list(variants),
+            lineage=lineage,
+        )
+
+    variants = operation.variants()
+    manifests = {destination / name: manifest(settings) for name, settings in variants.items()}
+    if "" in variants:
+        return manifests
+    first, *rest = variants.values()
+    common = {key: value for key, value in first.items() if all(s[key] == value for s in rest)}
+    return {destination: manifest(common, list(variants))} | manifests
+
+
+def _fingerprint(photos: list[File], others: list[File]) -> str:
+    listing = sorted(f"{file.key}\0{file.size}" for file in photos + others)
+    with suppress(OSError):  # Uncompressed sets can agree in every name and size.
+        listing.append(photos[0].digest())
+    return digest(os.fsencode("\0".join(listing)))

@@ -1,0 +1,219 @@
+"""What a worker thread does: read, operate, write, journal."""
+
+import errno
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple
+
+from eedcli.data.decode import MAX_FILE_BYTES, decode
+from eedcli.data.encode import ENCODERS, FORMAT_OF_SUFFIX, encode
+from eedcli.data.indexes import Repointer, is_index
+from eedcli.data.picture import Picture
+from eedcli.data.tree import File, split_key
+from eedcli.errors import BadFile, Stopped, cause_of
+from eedcli.files import digest
+from eedcli.run.batches import Batcher
+from eedcli.run.journal import CARRIED, TRANSFORMED, Entry, Source
+from eedcli.run.operation import Context, Loaded, Output, Sample, seed_for
+from eedcli.run.plan import Plan, Task
+from eedcli.run.preflight import png_key
+
+UP_TO_DATE, LEFT_OUT, FAILED = "up to date", "left out", "failed"
+_ENDS_THE_RUN = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+
+
+class Result(NamedTuple):
+    key: str
+    status: str
+    outputs: Sequence[str] = ()
+    reason: str | None = None
+
+
+def format_for(picture: Picture, key: str) -> str:
+    """The source's own format, or the name's where that cannot be written: a GIF called x.jpg."""
+    if picture.format in ENCODERS:
+        return picture.format
+    return FORMAT_OF_SUFFIX.get(split_key(key)[2], picture.format)
+
+
+class Work:
+    """The state that the workers of a run share."""
+
+    def __init__(self, plan: Plan, devices: Sequence[str]) -> None:
+        self.plan = plan
+        self.todo = deque(task for task in plan.share if task.variants)
+        self.results: deque[Result] = deque()
+        self.stopping = threading.Event()
+        self.batcher = Batcher(devices, plan.options.batch_size)
+        self.photographs = sum(task.role == TRANSFORMED for task in self.todo)
+        cores = plan.options.workers
+        wanted = cores if self.batcher.on_cpu else max(cores, 2 * len(devices))
+        self.workers = min(wanted, len(self.todo))
+        self.partial: dict[int, float] = {}
+        """Photographs done by each thread, with those under way counted in part."""
+        self._unstarted = self.photographs
+        self._lock = threading.Lock()
+        self._companion_digest = cache(lambda file: file.digest())
+        self._repointers = {
+            name: Repointer(plan.dataset.tree.root, duplicate.real)
+            for name, duplicate in plan.duplicates.items()
+        }
+
+    def run(self) -> None:
+        self.partial[threading.get_ident()] = 0
+        while self.todo and not self.stopping.is_set():
+            if taken := self._take():
+                self._transform(taken)
+
+    def _take(self) -> dict[str, tuple[Task, Loaded, str]]:
+        """Carry files over and decode photographs, until there is a batch."""
+        taken: dict[str, tuple[Task, Loaded, str]] = {}
+        pixels, fair_share = 0, -(-self.photographs // self.workers)
+        while not (self.batcher.is_full(len(taken), pixels) or self.stopping.is_set()):
+            try:
+                task = self.todo.popleft()
+            except IndexError:
+                break
+            with self._failure_recorded(task):
+                if (task := self._unless_only_touched(task)).variants and task.role == CARRIED:
+                    self._carry(task)
+                elif task.variants:
+                    taken[task.key] = task, *self._load(task)
+                    pixels += taken[task.key][1].picture.colour[..., 0].size
+            if task.role == TRANSFORMED and task.key not in taken:
+                self._start(1)
+                self._advance(1)
+            if taken and len(taken) >= fair_share:
+                break
+        return taken
+
+    def _unless_only_touched(self, task: Task) -> Task:
+        """A copy of SRC has new times and the same content, which needs no new work."""
+        needed = []
+        for name in task.variants:
+            duplicate = self.plan.duplicates[name]
+            entry = duplicate.intact(task.key, task.role)
+            if entry and [(s.key, s.sha256) for s in entry.sources] == [
+                (s.key, s.sha256) for s in self._sources(task, task.files[0].digest())
+            ]:
+                sources = self._sources(task, entry.sources[0].sha256)
+                duplicate.journal.append(entry._replace(sources=sources))
+            else:
+                needed.append(name)
+        if not needed:
+            self.results.append(Result(task.key, UP_TO_DATE))
+        return task._replace(variants=tuple(needed))
+
+    def _sources(self, task: Task, first_digest: str) -> tuple[Source, ...]:
+        digests = [first_digest, *map(self._companion_digest, task.files[1:])]
+        pairs = zip(task.files, digests, strict=True)
+        return tuple(Source(file.key, file.size, file.mtime, sha256) for file, sha256 in pairs)
+
+    def _carry(self, task: Task) -> None:
+        file = task.files[0]
+        index = file.read() if is_index(file.key) and file.size < MAX_FILE_BYTES else None
+        for name in task.variants:
+            duplicate = self.plan.duplicates[name]
+            if index and (repointed := self._repointers[name].repoint(file, index)) != index:
+                written, sha256 = duplicate.write(file.key, repointed, file.key), digest(index)
+            else:
+                written = duplicate.carry(file, self.plan.options.link)
+                sha256 = written.sha256
+            duplicate.journal.append(
+                Entry(file.key, CARRIED, self._sources(task, sha256), (written,))
+            )
+        self._report(task, [(name, file.key) for name in task.variants])
+
+    def _load(self, task: Task) -> tuple[Loaded, str]:
+        photo: File = task.files[0]
+        if photo.size > MAX_FILE_BYTES:
+            raise BadFile(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        data, options = photo.read(), self.plan.options
+        picture = decode(data, options.white_level)
+        sample = Sample(photo, task.files[1:])
+        return Loaded(sample, picture, seed_for(options.seed, photo.key)), digest(data)
+
+    def _start(self, count: int) -> int:
+        """Threads for these photographs. Those that make no full round share the idle cores."""
+        with self._lock:
+            cores = self.plan.options.workers
+            last_round = self.photographs % cores
+            self._unstarted -= count
+            return -(-cores // last_round) if self._unstarted < last_round else 1
+
+    def _advance(self, photographs: float) -> None:
+        self.partial[threading.get_ident()] += photographs
+
+    def _transform(self, taken: dict[str, tuple[Task, Loaded, str]]) -> None:
+        threads, thread = self._start(len(taken)), threading.get_ident()
+        finished = self.partial[thread]
+
+        def operate(batch: list[Loaded], device: str) -> list[Output]:
+            def progress(share: float) -> None:
+                if self.stopping.is_set():
+                    raise Stopped
+                self._advance(share * len(batch))
+
+            progress(0)
+            needed = (name for item in batch for name in taken[item.sample.photo.key][0].variants)
+            context = Context(device, threads, frozenset(needed), progress)
+            return list(self.plan.operation(batch, context))
+
+        for batch, outputs in self.batcher.run([item for _, item, _ in taken.values()], operate):
+            made: dict[str, list[Output]] = {item.sample.photo.key: [] for item in batch}
+            for output in () if isinstance(outputs, Exception) else outputs:
+                made[output.source.sample.photo.key].append(output)
+            for key, own in made.items():
+                task, _, sha256 = taken[key]
+                with self._failure_recorded(task):
+                    if isinstance(outputs, Exception):
+                        raise outputs
+                    self._write(task, own, sha256)
+            self.partial[thread] = finished = finished + len(batch)
+
+    def _write(self, task: Task, outputs: list[Output], sha256: str) -> None:
+        placed = []
+        for name in task.variants:
+            duplicate = self.plan.duplicates[name]
+            written, notes = [], dict[str, Any]()
+            for output in (output for output in outputs if output.variant == name):
+                written.append(duplicate.write(*self._encoded(output), owner=task.key))
+                notes |= output.notes
+            sources = self._sources(task, sha256)
+            entry = Entry(task.key, TRANSFORMED, sources, tuple(written), None, notes or None)
+            duplicate.journal.append(entry)
+            placed += [(name, file.key) for file in written]
+        self._report(task, placed)
+
+    def _encoded(self, output: Output) -> tuple[str, bytes]:
+        key, content = output.key or output.source.sample.photo.key, output.content
+        if isinstance(content, bytes):
+            return key, content
+        if self.plan.options.format == "png":
+            return png_key(key), encode(content, "PNG")
+        return key, encode(content, format_for(content, key))
+
+    def _report(self, task: Task, placed: list[tuple[str, str]]) -> None:
+        paths = [f"{name}/{key}" if name else key for name, key in placed]
+        self.results.append(Result(task.key, task.role, paths))
+
+    @contextmanager
+    def _failure_recorded(self, task: Task) -> Iterator[None]:
+        """One bad file does not stop the rest. A full disk does."""
+        try:
+            yield
+        except (BadFile, MemoryError, OSError) as error:
+            if isinstance(error, OSError) and error.errno in _ENDS_THE_RUN:
+                raise
+            reason = cause_of(error)
+            if isinstance(error, OSError) and error.filename not in (None, task.files[0].path):
+                reason += f" ({error.filename2 or error.filename})"
+            for name in task.variants:
+                journal = self.plan.duplicates[name].journal
+                # An older output stays on record, so that it is never taken for a stranger's file.
+                older = journal.entries.get(task.key, Entry(task.key, task.role))
+                journal.append(Entry(task.key, task.role, (), older.outputs, reason))
+            self.results.append(Result(task.key, FAILED, reason=reason))
