@@ -9,6 +9,7 @@ from typing import Any
 
 Value = Any
 """A number, a SIMD vector or a Triton block."""
+Root = Callable[[Value], Value]
 
 
 def add_structure(
@@ -28,7 +29,7 @@ def tensor_scale(channels: int, kappa: float) -> float:
 
 
 def corner_weights(
-    a: Value, b: Value, c: Value, scale: Value, mix: Value, sqrt: Callable[[Value], Value]
+    a: Value, b: Value, c: Value, scale: Value, mix: Value, sqrt: Root
 ) -> tuple[Value, Value, Value, Value]:
     """How strongly a corner couples p with s, q with r, pixels side by side, and stacked ones.
 

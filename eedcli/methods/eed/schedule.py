@@ -9,11 +9,8 @@ The sequence of sweeps does not depend on the step counts asked for. A result is
 the nearest end of a sweep, so it is the same alone or among others.
 """
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +23,9 @@ Sweeps = NDArray[np.void]
 
 STABLE_GAIN = 0.24  # Stages are stable while gain < 0.25 (1 + momentum).
 MAX_STAGES = 8
-PACE = 0.46
-PACE_GROWTH = 0.36
+PACE, PACE_GROWTH = 0.46, 0.36  # After n steps, a stage covers 0.46 n^0.36 more.
 SWEEP_SHARE = 0.025  # of the time so far: early change is quick, and needs fresh tensors
 INERTIA_LEAD = 0.45  # Momentum makes the image lag; a tensor from further ahead offsets that.
-OVERRIDE = None
 
 
 @dataclass(frozen=True)
@@ -43,13 +38,27 @@ class Leg:
 
 
 def boldness(settings: Diffusion) -> float:
-    return OVERRIDE if OVERRIDE is not None else 1.0
+    """How long stages and sweeps may be: 1 for the presets, and 0 for taking every step.
+
+    Each level was measured against `exact`. With little smoothing the tensor follows single
+    pixels, and any shortcut tips some of them into another basin.
+    """
+    measured = settings.orientation_smoothing and (settings.tau, settings.alpha) == (0.2, 0.49)
+    if settings.solver == "exact" or not measured:
+        return 0
+    taps = image_taps(settings)
+    blur = float(np.sqrt(taps @ (np.arange(len(taps)) - len(taps) // 2) ** 2))  # in pixels
+    if blur < 1:
+        return 0
+    if blur < 1.3:
+        return 0.4
+    highest_kappa = 0.1 if blur > 2.2 else 0.07
+    return 1 if blur < 2.4 and settings.kappa <= highest_kappa else 0.55
 
 
 @lru_cache(maxsize=16)
 def legs(settings: Diffusion) -> list[Leg]:
-    bold = boldness(settings) if settings.solver == "fast" else 0.0
-    tau = settings.tau
+    bold, tau = boldness(settings), settings.tau
     result = []
     done, speed = 0.0, 1.0  # in steps, and steps per stage
     for goal in settings.steps:
@@ -59,8 +68,8 @@ def legs(settings: Diffusion) -> list[Leg]:
             stages = max(1, round(bold * min(SWEEP_SHARE * done / pace, MAX_STAGES)))
             if done + stages * pace / 2 > goal:
                 break
-            momentum = max(0.0, (pace * tau - STABLE_GAIN) / (pace * tau + STABLE_GAIN))
-            momentum *= pace > 1
+            excess = max(0.0, pace * tau - STABLE_GAIN) if bold else 0.0
+            momentum = excess / (excess + 2 * STABLE_GAIN)
             gain = pace * (1 - momentum)
             lead = (stages - 1) / 2 + INERTIA_LEAD * momentum / (1 - momentum)
             sweeps.append((gain * tau, momentum, lead, stages))
