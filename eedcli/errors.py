@@ -1,7 +1,11 @@
 """The errors that a user can cause. Each message names the file, the cause and the cure."""
 
-from collections.abc import Collection
+import signal
+from collections.abc import Collection, Mapping
 from itertools import islice
+from typing import Any
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
 
 
 class EedError(Exception):
@@ -23,8 +27,8 @@ class BadFile(EedError):
 class Stopped(BaseException):
     """A signal asked the run to end. Like KeyboardInterrupt, it passes `except Exception`."""
 
-    def __init__(self, signal: int = 0) -> None:
-        self.exit_status = 128 + signal
+    def __init__(self, number: int = 0) -> None:
+        self.exit_status = 128 + number
 
 
 def cause_of(error: BaseException) -> str:
@@ -39,3 +43,14 @@ def some(names: Collection[str], limit: int = 5) -> str:
     """The first few names, for a message."""
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(islice(names, limit)) + rest
+
+
+def differences(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
+    """How two sets of settings differ, for a message. Empty if they agree."""
+    parts = []
+    for key in {**wanted, **found}:
+        old, new = found.get(key), wanted.get(key)
+        if old != new:
+            nested = isinstance(old, dict) and isinstance(new, dict)
+            parts.append(differences(old, new) if nested else f"{key} {old!s:.80}, not {new!s:.80}")  # type: ignore[arg-type]
+    return "; ".join(parts[:4])

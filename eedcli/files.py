@@ -62,3 +62,8 @@ def _create(part: str, path: Path) -> None:
 def within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. Both are normalised and absolute."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def spreadsheet_safe(value: object) -> object:
+    """A spreadsheet would run a CSV cell that begins like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value

@@ -9,6 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from eedcli.errors import UsageError, cause_of
+from eedcli.files import StrPath
 from eedcli.settings import Settings
 
 FORMAT_VERSION = 1
@@ -27,7 +28,7 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
 
 
-def locate(preset: str | os.PathLike[str]) -> Path:
+def locate(preset: StrPath) -> Path:
     if isinstance(preset, str) and (path := shipped().get(preset.lower().removeprefix("p_"))):
         return path
     if not os.path.exists(preset):
@@ -37,18 +38,21 @@ def locate(preset: str | os.PathLike[str]) -> Path:
     return Path(preset)
 
 
-def load(kind: type[S], preset: str | os.PathLike[str] | None = None, **overrides: Any) -> S:
-    """The default preset, overridden by `preset`, overridden by the arguments that are not None."""
-    preset = kind.default_preset if preset is None else preset
-    values = read(locate(kind.default_preset)) | {"command": kind.command} | read(locate(preset))
+def load(
+    kind: type[S], preset: StrPath | None = None, base: str | None = None, /, **overrides: Any
+) -> S:
+    """`base` or the default preset, then `preset`, then the arguments that are not None."""
+    base = base or kind.default_preset
+    preset = base if preset is None else preset
+    values = kind.merged(read(locate(base)), read(locate(preset)))
     values.pop("description", None)
-    if (version := values.pop("version")) != FORMAT_VERSION:
-        raise UsageError(f"{preset}: version {version!r} is unknown; this eed reads version 1.")
+    check_version(values, preset)
+    del values["version"]
     if (command := values.pop("command")) != kind.command:
         raise UsageError(f"{preset} is a preset for `eed {command}`, not `eed {kind.command}`.")
     overrides = {key: value for key, value in overrides.items() if value is not None}
     try:
-        return kind.model_validate(values | overrides)
+        return kind.model_validate(kind.merged(values, overrides))
     except ValidationError as invalid:
         error = invalid.errors()[0]
         key = str(error["loc"][0])
@@ -58,6 +62,11 @@ def load(kind: type[S], preset: str | os.PathLike[str] | None = None, **override
             rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
             problem = f"{key} is {error['input']!r:.60}, but {rule}"
         raise UsageError(f"{problem}." if key in overrides else f"{preset}: {problem}.") from None
+
+
+def check_version(values: dict[str, Any], source: StrPath) -> None:
+    if (version := values.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise UsageError(f"{source}: version {version!r} is unknown; this eed reads version 1.")
 
 
 def read(path: Path) -> dict[str, Any]:

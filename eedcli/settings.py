@@ -30,6 +30,10 @@ class Settings(BaseModel):
     command: ClassVar[str]
     default_preset: ClassVar[str]
 
+    @classmethod
+    def merged(cls, values: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+        return values | overrides
+
 
 class Diffusion(Settings):
     command = "diffuse"
@@ -82,3 +86,69 @@ class Diffusion(Settings):
         if not 0.25 <= alpha <= 0.5:
             raise ValueError("should be from 0.25 to 0.5, or the steps can be unstable")
         return alpha
+
+
+class Texturizing(Settings):
+    command = "texturize"
+    default_preset = "translate"
+
+    transform: Literal["translate", "rotate", "adain"]
+    strength: Annotated[Number, Field(ge=0, le=10)]
+
+
+class Stylizing(Settings):
+    command = "stylize"
+    default_preset = "stylize"
+
+    alpha: Annotated[Number, Field(ge=0, le=1)]
+    cue_conflict: bool = False
+
+
+class Shuffling(Settings):
+    command = "shuffle"
+    default_preset = "shuffle"
+
+    cells: Annotated[Count, Field(ge=1, le=65_536)]
+
+
+class Cropping(Settings):
+    command = "crop-classes"
+    default_preset = "crops"
+
+    classes: str | None = None
+    min_size: Annotated[Count, Field(ge=1)]
+
+
+class Training(Settings):
+    command = "train"
+    default_preset = "classify"
+
+    epochs: Annotated[Number, Field(gt=0, le=1e6)]
+    iterations: Annotated[Count, Field(ge=1, le=10**9)] | None = None
+    """If given, the length of training, in place of `epochs`."""
+    batch_size: Annotated[Count, Field(ge=1, le=65_536)]
+    """Over all processes together."""
+    optimizer: Literal["sgd", "adamw"]
+    learning_rate: Annotated[Number, Field(gt=0)]
+    weight_decay: Annotated[Number, Field(ge=0)] = 0
+    warmup: Annotated[Number, Field(ge=0, lt=1)] = 0.05
+    decay: Literal["cosine", "poly"] = "cosine"
+    clip_gradients: Annotated[Number, Field(gt=0)] | None = None
+    size: Annotated[Count, Field(ge=9, le=16_384)]
+    """The side of a training crop; for detection, the shorter side of an image."""
+    scale: tuple[Annotated[Number, Field(gt=0, le=16)], Annotated[Number, Field(gt=0, le=16)]] = (1, 1)
+    """The range of the random zoom; for classification, of the share of the area that is kept."""
+    flip: bool = True
+    colour_jitter: Annotated[Number, Field(ge=0, le=1)] = 0
+    precision: Literal["auto", "float32"] = "auto"
+
+    @classmethod
+    def merged(cls, values: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+        return values | ({"iterations": None} if "epochs" in overrides else {}) | overrides
+
+    @field_validator("scale")
+    @classmethod
+    def _ordered(cls, scale: tuple[float, float]) -> tuple[float, float]:
+        if scale[0] > scale[1]:
+            raise ValueError("should be [smallest, largest]")
+        return scale

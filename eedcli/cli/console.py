@@ -60,10 +60,14 @@ class Progress:
         self.started = time.monotonic()
         self._next_line = FIRST_LOG_SECONDS
         self._bar: Any = None
+        self._note = ""
+        self.done_before = 0.0
+        """By an earlier run, and so no part of the rate."""
 
-    def update(self, done: float, total: int) -> None:
+    def update(self, done: float, total: int, note: str = "") -> None:
         if self.quiet or not total:
             return
+        self._note = f", {note}" if note else ""
         done, elapsed = min(done, total), time.monotonic() - self.started
         if sys.stderr.isatty():
             self._draw(done, total, elapsed)
@@ -73,9 +77,9 @@ class Progress:
             say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {done / total:4.0%} {status}")
 
     def _status(self, done: float, total: int, elapsed: float) -> str:
-        left = duration(elapsed * (total - done) / done) if done else "unknown time"
-        rate = done / max(elapsed, 1e-9)
-        return f"{int(done):,}/{total:,} {self.unit}, {rate:.3g} a second, {left} left"
+        rate = (done - self.done_before) / max(elapsed, 1e-9)
+        left = duration((total - done) / rate) if rate else "unknown time"
+        return f"{int(done):,}/{total:,} {self.unit}, {rate:.3g} a second, {left} left{self._note}"
 
     def _draw(self, done: float, total: int, elapsed: float) -> None:
         if self._bar is None:

@@ -42,7 +42,7 @@ def make_duplicate(
 ) -> None:
     if not dst:
         raise UsageError("DST is empty. Is a shell variable unset?")
-    options = _options(**flags)
+    options = options_from(**flags)
     report = Report(dst, Progress("photographs", quiet=quiet), as_json=as_json, quiet=quiet)
     with closing(report.bar):
         if src != single.STREAM and os.path.isdir(src):
@@ -51,13 +51,13 @@ def make_duplicate(
             _image(operation, src, dst, options, report, dry_run)
 
 
-def _options(
-    layout: str | None,
-    images: tuple[str, ...],
-    keep: tuple[str, ...],
-    files_from: BinaryIO | None,
-    shard: str | None,
-    workers: int | None,
+def options_from(
+    layout: str | None = None,
+    images: tuple[str, ...] = (),
+    keep: tuple[str, ...] = (),
+    files_from: BinaryIO | None = None,
+    shard: str | None = None,
+    workers: int | None = None,
     **same_names: Any,
 ) -> Options:
     if layout is not None and (layout := layout.lower()) not in layouts.NAMES:
@@ -69,6 +69,10 @@ def _options(
         workers=workers or allowed_cores(),
         **same_names,
     )
+
+
+def _devices(operation: Operation, options: Options) -> list[str]:
+    return devices.choose(options.device) if operation.uses_device else [devices.CPU]
 
 
 def _folder(
@@ -86,7 +90,7 @@ def _folder(
     if dry_run:
         report.dry_run(plan)
         return
-    chosen = devices.choose(options.device)
+    chosen = _devices(operation, options)
     report.begin(plan, chosen)
     summary = execute(plan, chosen, report)
     report.end(summary, options.shard)
@@ -110,7 +114,7 @@ def _image(
         done += share
         report.progress(done, 1)
 
-    device = devices.choose(options.device)[0]
+    device = _devices(operation, options)[0]
     report.bar.started = time.monotonic()
     single.transform_one(operation, src, paths, options, device, progress)
     if dst != single.STREAM:

@@ -1,9 +1,13 @@
 """The arguments and flags that all dataset commands share."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from eedcli.errors import UsageError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,6 +32,33 @@ quiet_flag = click.option("--quiet", "-q", is_flag=True, help="Print only what g
 workers_flag = click.option(
     "--workers", type=click.IntRange(1, 4096), help="Threads.  [default: all allowed cores]"
 )
+layout_flag = click.option(
+        "--layout",
+        metavar="NAME",
+        shell_complete=_complete_layout,
+        help="The dataset's layout.  [default: recognised]",
+    )
+images_flag = click.option(
+        "--images", metavar="GLOB", multiple=True, help="Only these are photographs. Repeatable."
+    )
+keep_flag = click.option(
+        "--keep", metavar="GLOB", multiple=True, help="Carry these over unchanged. Repeatable."
+    )
+white_level_flag = click.option(
+        "--white-level",
+        type=click.IntRange(1, 65535),
+        help="White in 16-bit photographs, such as 4095 for 12 bits.",
+    )
+device_flag = click.option("--device", default="auto", show_default=True, help="cpu, cuda, cuda:N or mps.")
+seed_flag = click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), show_default=True, help="Of all that is random.")
+EXISTING = click.Path(exists=True, path_type=Path)
+weights_flag = click.option(
+    "--weights", type=EXISTING, help="A run of `eed train`, or its file.  [default: those shipped]"
+)
+styles_flag = click.option("--styles", type=EXISTING, help="A folder of style images, or one.")
+encoder_flag = click.option(
+    "--encoder", metavar="NAME|FILE", help="VGG16, from the hub or a file.  [default: timm/vgg16.tv_in1k]"
+)
 
 _SHARED = (
     click.argument("src", type=click.Path(exists=True, allow_dash=True)),
@@ -38,18 +69,9 @@ _SHARED = (
         shell_complete=_complete_preset,
         help="Settings to start from; see `eed presets`. Flags override them.",
     ),
-    click.option(
-        "--layout",
-        metavar="NAME",
-        shell_complete=_complete_layout,
-        help="The dataset's layout.  [default: recognised]",
-    ),
-    click.option(
-        "--images", metavar="GLOB", multiple=True, help="Only these are photographs. Repeatable."
-    ),
-    click.option(
-        "--keep", metavar="GLOB", multiple=True, help="Carry these over unchanged. Repeatable."
-    ),
+    layout_flag,
+    images_flag,
+    keep_flag,
     click.option(
         "--files-from",
         type=click.File("rb"),
@@ -70,12 +92,8 @@ _SHARED = (
         show_default=True,
         help="png writes JPEG photographs without loss, under new names.",
     ),
-    click.option(
-        "--white-level",
-        type=click.IntRange(1, 65535),
-        help="White in 16-bit photographs, such as 4095 for 12 bits.",
-    ),
-    click.option("--device", default="auto", show_default=True, help="cpu, cuda, cuda:N or mps."),
+    white_level_flag,
+    device_flag,
     workers_flag,
     click.option(
         "--batch-size",
@@ -83,14 +101,30 @@ _SHARED = (
         help="Images at a time on a GPU.  [default: by their size]",
     ),
     click.option("--shard", metavar="I/N|slurm", help="Do one share of the work; I counts from 0."),
-    click.option("--seed", default=0, show_default=True, help="For methods that draw at random."),
+    seed_flag,
     click.option("--dry-run", is_flag=True, help="Show what would happen, and write nothing."),
     json_flag,
     quiet_flag,
 )
 
 
-def dataset_flags(command: F) -> F:
-    for flag in reversed(_SHARED):
+def stacked(command: F, *flags: Callable[[F], F]) -> F:
+    for flag in reversed(flags):
         command = flag(command)
     return command
+
+
+def dataset_flags(command: F) -> F:
+    return stacked(command, *_SHARED)
+
+
+_TRAIN_EXTRA = ("faster_coco_eval", "jinja2", "matplotlib", "segmentation_models_pytorch", "timm")
+
+
+def need_train_extra() -> None:
+    """Asked before any work, since the libraries themselves are imported only when they are used."""
+    if missing := [name for name in _TRAIN_EXTRA if find_spec(name) is None]:
+        raise UsageError(
+            f"This command needs the `train` extra ({', '.join(missing)}). In eed's source folder, "
+            'run: pip install ".[train]"'
+        )

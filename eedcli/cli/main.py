@@ -10,12 +10,12 @@ import click
 
 from eedcli import __version__
 from eedcli.cli.console import say
-from eedcli.cli.diffuse import diffuse
+from eedcli.cli.datasets import crop_classes, diffuse, shuffle, stylize, texturize
+from eedcli.cli.preview import preview
 from eedcli.cli.presets import presets
+from eedcli.cli.train import train
 from eedcli.cli.verify import verify
-from eedcli.errors import EedError, Stopped, cause_of
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
+from eedcli.errors import STOP_SIGNALS, EedError, Stopped, cause_of
 
 
 class _Eed(click.Group):
@@ -30,7 +30,7 @@ class _Eed(click.Group):
 
 @click.group(
     cls=_Eed,
-    commands=[diffuse, presets, verify],
+    commands=[diffuse, texturize, stylize, shuffle, crop_classes, verify, preview, presets, train],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="eed")
@@ -39,7 +39,7 @@ def eed() -> None:
 
 
 def _stop(number: int, frame: object) -> NoReturn:
-    for other in _STOP_SIGNALS:  # A second signal must not interrupt the tidying up.
+    for other in STOP_SIGNALS:  # A second signal must not interrupt the tidying up.
         signal.signal(other, signal.SIG_IGN)
     raise Stopped(number)
 
@@ -54,11 +54,12 @@ def _exit_now(status: int) -> NoReturn:
 
 
 def main() -> None:
-    # Our workers are the parallelism. numpy's own pool would follow the node's cores, not the job's.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Our workers are the parallelism. numpy's own pool would follow the node's cores.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # Huge pages for torch's large tensors.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        for number in _STOP_SIGNALS:
+        for number in STOP_SIGNALS:
             signal.signal(number, _stop)
         eed(prog_name="eed")
     except Stopped as stop:

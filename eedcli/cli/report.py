@@ -91,18 +91,19 @@ class Report:
             counts = _counts_line(summary.counts, self.reasons)
             show(f"{self.destination}: {counts}, in {duration(seconds)}.")
             if shard.count > 1:
-                show(
-                    f"Shard {shard} has ended. Of the whole, {summary.whole_done:,} of "
-                    f"{summary.whole:,} files are done ({summary.whole_done * 100 // summary.whole} %)."
-                )
+                done, whole = summary.whole_done, summary.whole
+                share = f"{done:,} of {whole:,} files are done ({done * 100 // whole} %)"
+                show(f"Shard {shard} has ended. Of the whole, {share}.")
 
     def dry_run(self, plan: Plan) -> None:
         folders = [
             {"images": g.glob, "count": len(g.files), "role": str(g.role), "by": g.reason}
             for g in sorted(plan.dataset.groups, key=lambda g: g.folder)
         ]
-        counts = Counter(task.role if task.variants else UP_TO_DATE for task in plan.share)
-        counts |= {LEFT_OUT: len(plan.left_out), FAILED: len(plan.failures)}
+        counts = Counter({LEFT_OUT: len(plan.left_out), FAILED: len(plan.failures)})
+        for task in plan.share:
+            status = task.role if task.variants else UP_TO_DATE
+            counts[status] += 1 + len(plan.moved.get(task.key, ()))
         for key, reason in plan.failures.items():
             say(printable(f"eed: {key}: {reason}"))
         if self.as_json:

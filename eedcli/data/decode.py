@@ -15,7 +15,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from eedcli.data import png
 from eedcli.data.modes import working_pixels
 from eedcli.data.picture import Picture
-from eedcli.errors import BadFile, cause_of
+from eedcli.data.tree import File
+from eedcli.errors import BadFile, EedError, cause_of
 
 MAX_PIXELS = 160_000_000
 MAX_SIDE = 65_500
@@ -153,3 +154,11 @@ def _as_stored(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
     if orientation in (3, 4, 7, 8):
         pixels = pixels[::-1]
     return pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
+
+
+def read_rgb(file: File) -> NDArray[np.uint8]:
+    """H x W x 3 in stored order, as networks take it. Errors name the file."""
+    try:
+        return decode(file.read()).rgb
+    except (BadFile, OSError) as error:
+        raise EedError(f"{file.path}: {cause_of(error)}") from None

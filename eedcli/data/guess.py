@@ -13,17 +13,9 @@ from glob import escape
 
 from eedcli.data.encode import FORMAT_OF_SUFFIX
 from eedcli.data.looks import Look, look_at
+from eedcli.data.names import CLASS_LIKE, LABEL_HINT, LABEL_WORD, PHOTO_WORD, identity, words
 from eedcli.data.tree import File, split_key
 
-_CLASS_LIKE = "masks?|labels?|normals?"  # These also name classes of photographs.
-_LABEL_WORD = re.compile(
-    rf"{_CLASS_LIKE}|lbls?|msk|\w*annots?|annotations?|anns?|segs?|semseg|segmaps?|segmentations?"
-    r"|semantics?|panoptic|instances?|inst|gts?|groundtruth|truth|depths?|disp|disparity|flow"
-    r"|trimaps?|mattes?|parts|labelids"
-)
-_LABEL_HINT = re.compile(_LABEL_WORD.pattern.replace(r"\w*", ""))  # a quick first test
-_PHOTO_WORD = re.compile(r"images?|imgs?|rgb|photos?|pictures?|jpegimages|frames?|sat")
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_A-Za-z]+")
 _SAMPLES = 5
 _FEW_GROUPS = 64
 
@@ -32,16 +24,6 @@ class Role(StrEnum):
     PHOTOGRAPHS = "photographs"
     LABELS = "labels"
     DOUBT = "doubt"
-
-
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)]
-
-
-def _identity(key: str) -> str:
-    """What a photograph's name and its label's have in common."""
-    words = _words(split_key(key)[1])
-    return " ".join(w for w in words if not (_LABEL_WORD.fullmatch(w) or _PHOTO_WORD.fullmatch(w)))
 
 
 @dataclass(eq=False)
@@ -61,10 +43,10 @@ class Group:
 
     @cached_property
     def label_words(self) -> list[str]:
-        return list(filter(_LABEL_WORD.fullmatch, [*_words(self.folder), self.tag]))
+        return list(filter(LABEL_WORD.fullmatch, [*words(self.folder), self.tag]))
 
     def named_labels_below(self, top: str) -> bool:
-        return bool(self.tag) or any(map(_LABEL_WORD.fullmatch, _words(self.folder[len(top) :])))
+        return bool(self.tag) or any(map(LABEL_WORD.fullmatch, words(self.folder[len(top) :])))
 
     @property
     def glob(self) -> str:
@@ -76,7 +58,7 @@ class Group:
 
     @cached_property
     def named_photos(self) -> bool:
-        return not self.label_words and any(map(_PHOTO_WORD.fullmatch, _words(self.folder)))
+        return not self.label_words and any(map(PHOTO_WORD.fullmatch, words(self.folder)))
 
     @cached_property
     def samples(self) -> list[File]:
@@ -95,8 +77,8 @@ def group(images: list[File]) -> list[Group]:
     groups: dict[tuple[str, str, bool], Group] = {}
     for file in images:
         folder, stem, suffix = split_key(file.key)
-        hint = _LABEL_HINT.search(stem.lower())
-        tag = next(filter(_LABEL_WORD.fullmatch, reversed(_words(stem))), "") if hint else ""
+        hint = LABEL_HINT.search(stem.lower())
+        tag = next(filter(LABEL_WORD.fullmatch, reversed(words(stem))), "") if hint else ""
         kind = (folder, tag, FORMAT_OF_SUFFIX.get(suffix) == "JPEG")
         if kind not in groups:
             groups[kind] = Group(*kind)
@@ -126,7 +108,7 @@ def guess(groups: list[Group]) -> None:
     if suspects := [g for g in suspects if g.role is None]:
         # Where stems recur, the group that is named as photographs is the one to remember.
         photographs.sort(key=lambda g: g.named_photos)
-        partners = {_identity(file.key): g for g in photographs for file in g.files}
+        partners = {identity(split_key(file.key)[1]): g for g in photographs for file in g.files}
         siblings = Counter(folder.rpartition("/")[0] for folder in {g.folder for g in photographs})
         photo_folders = {g.folder for g in photographs}
         for g in suspects:
@@ -152,7 +134,7 @@ def _looks_odd(g: Group, group_count: int) -> bool:
 
 def _partner(g: Group, partners: dict[str, Group]) -> Group | None:
     """The photographs that these images share their stems with."""
-    found = [partners[name] for file in g.samples if (name := _identity(file.key)) in partners]
+    found = [partners[name] for file in g.samples if (name := identity(split_key(file.key)[1])) in partners]
     return found[0] if len(found) * 2 > len(g.samples) else None
 
 
@@ -172,7 +154,7 @@ def _judge(
         return Role.LABELS, "name and content"
     if odd:
         return Role.DOUBT, "they look like labels, but stand among class folders"
-    class_like = all(re.fullmatch(_CLASS_LIKE, word) for word in g.label_words)
+    class_like = all(re.fullmatch(CLASS_LIKE, word) for word in g.label_words)
     if partner and (not class_like or (partner.named_photos and partner.folder != g.folder)):
         return Role.LABELS, "name and stems"
     if beside_photos or (partner and partner.folder == g.folder):

@@ -16,34 +16,100 @@ class Layout:
     evidence: str | None = ""
     """What a file below a label folder must match, as "path/.suffix", for this to be the layout.
     None where the folder names are unmistakable even alone."""
+    masks: str | None = None
+    """This and the next two are searched for in the paths of a photograph's label files."""
+    instances: str | None = None
+    boxes: str | None = None
+    table: str | None = None
+    """The entry of `labels/tables.yaml` that explains its masks."""
+    labelled: str | None = None
+    """The photograph folders that labels belong to, if not all."""
+    street: bool = False
 
 
+_PNG, _XML, _TXT = r"\.png$", r"\.xml$", r"\.txt$"
 LAYOUTS = (
-    Layout("cityscapes", r"(left|right)Img8bit\w*", r"gt(Fine|Coarse|Bbox)\w*|disparity\w*", None),
-    Layout("voc", "JPEGImages", r"Annotations|Segmentation(Class|Object)\w*", None),
-    Layout("kitti", r"image_0?[0-3]", r"label_2|calib|semantic\w*|instance|(disp|flow|obj)_\w+"),
-    Layout("coco", r"(train|val|test|unlabeled)20\d\d", r"annotations|(panoptic|stuff)_\w+"),
-    Layout("camvid", "train|val|test", "(train|val|test)(annot|_labels)"),
-    Layout("synthia", "RGB", "GT|Depth", "GT/(LABELS|COLOR)/"),
+    Layout(
+        "cityscapes",
+        r"(left|right)Img8bit\w*",
+        r"gt(Fine|Coarse|Bbox)\w*|disparity\w*",
+        evidence=None,
+        masks=r"_labelIds\.png$",
+        instances=r"_instanceIds\.png$",
+        table="cityscapes",
+        labelled=r"leftImg8bit\w*",
+        street=True,
+    ),
+    Layout(
+        "voc",
+        "JPEGImages",
+        r"Annotations|Segmentation(Class|Object)\w*",
+        evidence=None,
+        masks="SegmentationClass",
+        instances="SegmentationObject",
+        boxes=_XML,
+        table="voc",
+    ),
+    Layout(
+        "kitti",
+        "image_0?[0-3]",
+        r"label_2|calib|semantic\w*|instance|(disp|flow|obj)_\w+",
+        masks=r"(^|/)semantic/",
+        boxes="label_2/",
+        table="cityscapes",
+        labelled="image_0?2",
+    ),
+    Layout(
+        "coco",
+        r"(train|val|test|unlabeled)20\d\d",
+        r"annotations|(panoptic|stuff)_\w+",
+        boxes=r"\.json$",
+    ),
+    Layout(
+        "camvid",
+        "train|val|test",
+        "(train|val|test)(annot|_labels)",
+        evidence=_PNG,
+        masks=_PNG,
+        table="camvid",
+        street=True,
+    ),
+    Layout(
+        "synthia",
+        "RGB",
+        "GT|Depth",
+        evidence="GT/(LABELS|COLOR)/",
+        masks=r"GT/LABELS/.*\.png$",
+        instances=r"GT/LABELS/.*\.png$",
+        table="synthia",
+        street=True,
+    ),
     Layout(
         "vkitti2",
         "rgb",
         r"depth|(class|instance)Segmentation|(for|back)ward(Scene)?Flow",
-        "frames/",
+        evidence="frames/",
+        boxes=r"bbox\.txt$",
     ),
     Layout(
-        "carla", r"(?i)(camera)?rgb\w*|img", r"(?i)(camera)?(sem|seg)(antic|seg|mentation)?(_\w+)?"
+        "carla",
+        r"(?i)(camera)?rgb\w*|img",
+        r"(?i)(camera)?(sem|seg)(antic|seg|mentation)?(_\w+)?",
+        masks=r"(?i)(^|/)(camera)?(sem|seg)\w*/.*\.png$",
+        table="carla",
+        street=True,
     ),
-    Layout("yolo", "images", "labels", r"\.txt$"),
-    Layout("gta5", "images", "labels", r"\.png$"),
-    Layout("voc-boxes", "images", "annotations", r"\.xml$"),
-    Layout("ade20k", "images", r"annotations\w*", r"\.png$"),
-    Layout("masks", "(?i)images?|imgs?", "(?i)masks?"),
+    Layout("yolo", "images", "labels", evidence=_TXT, boxes=r"labels/.*\.txt$"),
+    Layout("gta5", "images", "labels", _PNG, r"labels/.*\.png$", table="cityscapes", street=True),
+    Layout("voc-boxes", "images", "annotations", evidence=_XML, boxes=_XML),
+    Layout("ade20k", "images", r"annotations\w*", _PNG, r"annotations/.*\.png$", table="ade20k"),
+    Layout("masks", "(?i)images?|imgs?", "(?i)masks?", masks=r"(?i)(^|/)masks?/"),
 )
+UNKNOWN = Layout("plain folders", "", "", masks=r"(?i)mask|label|annot|seg|gt", boxes=_XML)
 PLAIN_LAYOUTS = ("imagefolder", "flat", "stl10")
 """Every image in these is a photograph."""
-_CARLA_VERSIONS = ("carla-0.9.13", "carla-0.9.14")
-NAMES = (*(layout.name for layout in LAYOUTS), *_CARLA_VERSIONS, *PLAIN_LAYOUTS)
+CARLA_VERSIONS = ("carla-0.9.13", "carla-0.9.14")
+NAMES = (*(layout.name for layout in LAYOUTS), *CARLA_VERSIONS, *PLAIN_LAYOUTS)
 
 
 @dataclass(frozen=True)
@@ -70,7 +136,7 @@ def recognise(suffixes: Mapping[str, set[str]], forced: str | None = None) -> di
         for ancestor in filter(None, lineage(folder)):
             parent, _, name = ancestor.rpartition("/")
             children[parent][name].append(folder)
-    forced = "carla" if forced in _CARLA_VERSIONS else forced
+    forced = "carla" if forced in CARLA_VERSIONS else forced
     parts = {}
     for root, named in children.items():
         for layout in LAYOUTS:
@@ -83,6 +149,8 @@ def recognise(suffixes: Mapping[str, set[str]], forced: str | None = None) -> di
             else:
                 kinds = (f"{f}/{s}" for name in labels for f in named[name] for s in suffixes[f])
                 fits = bool(photos) and any(map(re.compile(layout.evidence).search, kinds))
+                # Its photographs are a download of their own.
+                fits |= layout.name == "vkitti2" and bool(photos) and root.endswith("frames")
             if fits:
                 for name in photos + labels:
                     parts[f"{root}/{name}".lstrip("/")] = Part(layout, root, name in photos)

@@ -26,3 +26,10 @@ class Picture:
         if self.alpha is not None:
             return np.dstack([self.colour, self.alpha])
         return self.colour[..., 0] if self.colour.shape[2] == 1 else self.colour
+
+    @property
+    def rgb(self) -> NDArray[np.uint8]:
+        colour = self.colour
+        if self.white != 255:
+            colour = np.rint(colour * (255 / self.white)).astype(np.uint8)
+        return np.array(np.broadcast_to(colour, (*colour.shape[:2], 3)), order="C")

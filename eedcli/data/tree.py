@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import BinaryIO
 
 from eedcli.errors import cause_of
@@ -22,6 +23,11 @@ class File:
     """The path below the root, with forward slashes."""
     size: int
     mtime: int
+
+    @staticmethod
+    def at(path: Path) -> "File":
+        status = path.stat()
+        return File(str(path.parent), path.name, status.st_size, status.st_mtime_ns)
 
     @property
     def path(self) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from eedcli.data.tree import File, reason_to_leave_out
-from eedcli.errors import EedError, UsageError, some
+from eedcli.errors import EedError, UsageError, differences, some
 from eedcli.files import PART_PREFIX, digest, file_digest, part_file, part_tag, within
 from eedcli.run.journal import Entry, Journal, Written
 from eedcli.run.manifest import Manifest, read_manifest
@@ -33,14 +33,9 @@ def check(root: Path, wanted: Manifest, *, sharded: bool) -> Manifest | None:
         has = f"a folder each for {some(found.variants)}" if found.variants else "one duplicate"
         cure = f"name one, as in {root / found.variants[0]}" if found.variants else "ask for one"
         raise UsageError(f"{root} holds {has}. Choose another DST, or {cure}.")
-    if differences := [
-        f"{key} {found.settings.get(key)}, not {wanted.settings.get(key)}"
-        for key in wanted.settings | found.settings
-        if found.settings.get(key) != wanted.settings.get(key)
-    ]:
+    if changed := differences(found.settings, wanted.settings):
         raise UsageError(
-            f"{root} was made with other settings ({'; '.join(differences[:4])}). "
-            "Use those, or choose another DST."
+            f"{root} was made with other settings ({changed}). Use those, or choose another DST."
         )
     if found.source != wanted.source and found.source_fingerprint != wanted.source_fingerprint:
         raise UsageError(
@@ -119,6 +114,14 @@ class Duplicate:
 
         self._place(key, owner, fill)
         return Written(key, len(data), digest(data))
+
+    def record(self, entry: Entry) -> None:
+        """Journal a finished file, and remove what an earlier version of it made and this did not."""
+        if older := self.journal.entries.get(entry.key):
+            for key in {out.key for out in older.outputs} - {out.key for out in entry.outputs}:
+                self.make_folder(key.rpartition("/")[0])
+                Path(self.real, key).unlink(missing_ok=True)
+        self.journal.append(entry)
 
     def carry(self, file: File, link: str) -> Written:
         ways = {"copy": shutil.copyfile, "hard": os.link, "symbolic": os.symlink}

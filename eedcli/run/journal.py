@@ -18,7 +18,7 @@ from eedcli.data.tree import File
 from eedcli.run.manifest import FORMAT_VERSION, check_version
 
 _PREFIX = ".eed-journal-"
-TRANSFORMED, CARRIED = "transformed", "carried"
+TRANSFORMED, CARRIED, INDEX = "transformed", "carried", "index"
 
 
 class Source(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from eedcli.data.dataset import Dataset
 from eedcli.data.picture import Picture
 from eedcli.data.tree import File
+from eedcli.run.options import Options
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,19 +48,36 @@ class Context:
     """Takes each share of the batch as it is done, and raises when the run is stopping."""
 
 
+@dataclass(frozen=True)
+class Division:
+    samples: list[Sample]
+    carried: list[File]
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why, by key."""
+    moved: dict[str, list[str]] = field(default_factory=dict)
+    """The labels that are transformed along with each photograph, and share its fate."""
+
+
 class Operation(ABC):
     command: ClassVar[str]
     revision: ClassVar[int] = 1
     """Raised when the same settings give other pictures, so that no duplicate mixes both."""
-    seeded: ClassVar[bool] = False
+    seeded: ClassVar[bool] = True
+    uses_device: ClassVar[bool] = True
+    same_tree: ClassVar[bool] = True
+    needs_dataset = False
 
     @abstractmethod
     def variants(self) -> dict[str, dict[str, Any]]:
         """The settings of each duplicate, by its folder in DST. The only one has the name ""."""
 
-    def divide(self, dataset: Dataset) -> tuple[list[Sample], list[File]]:
-        """What to operate on, and what to carry over."""
-        return [Sample(photo) for photo in dataset.photos], dataset.others
+    def divide(self, dataset: Dataset, options: Options) -> Division:
+        """What to operate on and what to carry over. Called first, unless SRC is one image."""
+        return Division([Sample(photo) for photo in dataset.photos], dataset.others)
+
+    def index(self, notes: Mapping[str, Mapping[str, Any]]) -> dict[str, bytes]:
+        """Files about the whole duplicate, from the notes on each photograph."""
+        return {}
 
     @abstractmethod
     def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterable[Output]:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from eedcli.errors import EedError, Stopped, cause_of
+from eedcli.files import digest
 from eedcli.run.duplicate import claim, remove_parts
+from eedcli.run.journal import INDEX, Entry
 from eedcli.run.manifest import write_plan
 from eedcli.run.plan import Plan
 from eedcli.run.worker import FAILED, LEFT_OUT, UP_TO_DATE, Result, Work
@@ -42,8 +44,10 @@ def execute(plan: Plan, devices: Sequence[str], observer: Observer) -> Summary:
     def report() -> None:
         while work.results:
             result = work.results.popleft()
-            counts[result.status] += 1
-            observer.result(result)
+            along = (Result(key, result.status) for key in plan.moved.get(result.key, ()))
+            for each in (result, *along):
+                counts[each.status] += 1
+                observer.result(each)
         observer.progress(sum(work.partial.copy().values()), work.photographs)
 
     with _writing(plan):
@@ -68,7 +72,22 @@ def execute(plan: Plan, devices: Sequence[str], observer: Observer) -> Summary:
     with _writing(plan):
         if errors:
             raise errors[0]
-    return Summary(counts, _whole_done(plan), len(plan.tasks))
+        done = _whole_done(plan)
+        if done == len(plan.tasks) or plan.options.shard.count == 1:
+            _write_index(plan)
+    return Summary(counts, done, len(plan.tasks))
+
+
+def _write_index(plan: Plan) -> None:
+    """By whichever shard ends last."""
+    for duplicate in plan.duplicates.values():
+        entries = duplicate.journal.entries
+        notes = {key: entry.notes for key, entry in sorted(entries.items()) if entry.notes}
+        for key, data in plan.operation.index(notes).items():
+            entry = duplicate.intact(key, INDEX)
+            if entry is None or entry.outputs[0].sha256 != digest(data):
+                duplicate.record(Entry(key, INDEX, outputs=(duplicate.write(key, data, key),)))
+        duplicate.journal.close()
 
 
 def _start(work: Work, errors: list[BaseException]) -> threading.Thread:
@@ -102,12 +121,13 @@ def _prepare(plan: Plan) -> None:
         claim(folder, manifest, sharded=plan.options.shard.count > 1)
     roles = {task.key: task.role for task in plan.tasks}
     roles |= dict.fromkeys(plan.dataset.tree.unreadable, FAILED)
+    roles |= dict.fromkeys(plan.operation.index({}), INDEX)
     whole = plan.options.only is None
     files = [file.key for file in plan.dataset.photos + plan.dataset.others] if whole else []
     unused = [key for key in (*files, *plan.dataset.tree.left_out) if key not in roles]
     for duplicate in plan.duplicates.values():
         write_plan(duplicate.root, roles, unused, whole=whole)
-        for folder in plan.dataset.tree.empty_folders:
+        for folder in plan.dataset.tree.empty_folders if plan.operation.same_tree else ():
             duplicate.make_folder(folder)
 
 

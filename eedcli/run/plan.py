@@ -13,7 +13,7 @@ from eedcli.errors import UsageError
 from eedcli.files import digest
 from eedcli.run import preflight
 from eedcli.run.duplicate import Duplicate, check
-from eedcli.run.journal import CARRIED, TRANSFORMED
+from eedcli.run.journal import CARRIED, INDEX, TRANSFORMED
 from eedcli.run.listing import listed_keys
 from eedcli.run.manifest import Manifest, read_manifest
 from eedcli.run.operation import Operation
@@ -44,6 +44,7 @@ class Plan:
     """Those of all shards."""
     share: list[Task]
     """Those of this shard, finished or not."""
+    moved: dict[str, list[str]]
     left_out: dict[str, str]
     failures: dict[str, str]
     """What is wrong before work starts, by key."""
@@ -54,16 +55,18 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
     preflight.check_apart(root, destination)
     dataset = open_dataset(root, options.selection)
     preflight.check_links_apart(dataset.tree, destination)
+    division = operation.divide(dataset, options)
     manifests = _manifests(operation, dataset, destination, options)
     for folder, manifest in manifests.items():
         preflight.check_apart(root, folder)
         check(folder, manifest, sharded=options.shard.count > 1)
 
-    samples, carried = operation.divide(dataset)
-    left_out = dict(dataset.tree.left_out)
+    samples, carried = division.samples, division.carried
+    left_out = dataset.tree.left_out | division.left_out
     if options.only is not None:
         listed = listed_keys(options.only, dataset)
-        left_out |= {s.photo.key: "not in the list" for s in samples if s.photo.key not in listed}
+        for key in (s.photo.key for s in samples if s.photo.key not in listed):
+            left_out |= dict.fromkeys((key, *division.moved.get(key, ())), "not in the list")
         samples = [sample for sample in samples if sample.photo.key in listed]
     if options.white_level is None:
         preflight.check_white_level(dataset.photos)
@@ -83,6 +86,7 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
         *(operation, options, dataset, destination, manifests, duplicates),
         tasks=to_carry + to_transform,
         share=share,
+        moved=division.moved,
         left_out=left_out,
         failures=failures,
     )
@@ -104,7 +108,8 @@ def _orphans(dataset: Dataset, duplicates: dict[str, Duplicate]) -> dict[str, st
         for duplicate in duplicates.values()
         for key in sorted(duplicate.journal.entries.keys() - present)
         for output in duplicate.journal.entries[key].outputs
-        if os.path.lexists(duplicate.root / output.key)
+        if duplicate.journal.entries[key].role != INDEX
+        and os.path.lexists(duplicate.root / output.key)
     }
 
 

@@ -40,6 +40,8 @@ def targets(
     name = os.path.basename(source)
     name = png_key(name) if options.format == "png" else name
     into_folder = os.path.isdir(destination) or destination.endswith("/") or len(variants) > 1
+    if operation.needs_dataset:
+        raise UsageError(f"{source} is one image, and this needs a labelled dataset as SRC.")
     if options.only is not None or options.shard.count > 1:
         raise UsageError("--files-from and --shard need a folder as SRC.")
     if into_folder and STREAM in (source, destination):

@@ -122,7 +122,7 @@ class Work:
             else:
                 written = duplicate.carry(file, self.plan.options.link)
                 sha256 = written.sha256
-            duplicate.journal.append(
+            duplicate.record(
                 Entry(file.key, CARRIED, self._sources(task, sha256), (written,))
             )
         self._report(task, [(name, file.key) for name in task.variants])
@@ -184,7 +184,7 @@ class Work:
                 notes |= output.notes
             sources = self._sources(task, sha256)
             entry = Entry(task.key, TRANSFORMED, sources, tuple(written), None, notes or None)
-            duplicate.journal.append(entry)
+            duplicate.record(entry)
             placed += [(name, file.key) for file in written]
         self._report(task, placed)
 

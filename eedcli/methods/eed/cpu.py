@@ -23,7 +23,7 @@ Part = tuple[int, range, range]
 """An image of the batch, its rows and its columns."""
 
 CACHE_LINE = 16  # floats
-TILE_WIDTH = 1024  # Wider rings no longer fit the second-level cache.
+TILE_WIDTH = 704  # Wider rings no longer fit the second-level cache.
 MIN_PIXELS_PER_THREAD = 40_000  # Below this, handing work over costs more than it saves.
 # Black is stored as 1. Around 0, values fade into denormal numbers, which many CPUs take slowly.
 BLACK = np.float32(1)

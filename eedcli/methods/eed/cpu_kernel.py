@@ -21,6 +21,7 @@ from eedcli.methods.eed.simd import (
     prefetch,
     repeated,
     row_of,
+    shifted,
     splat,
     sqrt,
     store,
@@ -109,7 +110,7 @@ def blur_down(rows: Any, x: int, taps: Taps) -> Vector:
 def blur_along(row: Row, x: int, taps: Taps) -> Vector:
     total = taps[0] * load(row, x)
     for i in range(1, len(taps)):
-        total = total + taps[i] * (load(row, x - i) + load(row, x + i))
+        total = total + taps[i] * (shifted(row, x, -i) + shifted(row, x, i))
     return total
 
 
@@ -143,7 +144,7 @@ def structure_row(y: int, height: int, rings: Rings, k: Constants) -> None:
         a = b = c = splat(-0.0)  # Adding minus zero compiles to nothing.
         for channel in range(len(k.channels)):
             i = x + channel * pitch
-            p, q, r, s = load(above, i - 1), load(above, i), load(below, i - 1), load(below, i)
+            p, q, r, s = shifted(above, i, -1), load(above, i), shifted(below, i, -1), load(below, i)
             a, b, c = add_structure(a, b, c, p, q, r, s, k.mix)
         store(out, x, a)
         store(out, x + pitch, b)
@@ -178,7 +179,7 @@ def weights_row(y: int, height: int, upcoming: Row, rings: Rings, k: Constants) 
 
 @inlined
 def triple(row: Row, x: int) -> tuple[Vector, Vector, Vector]:
-    return load(row, x - 1), load(row, x), load(row, x + 1)
+    return shifted(row, x, -1), load(row, x), shifted(row, x, 1)
 
 
 @inlined
@@ -193,10 +194,10 @@ def stage_row(
     gain, momentum = sweep.gain, sweep.momentum
     for x in range(0, width, LANES):
         prefetch(upcoming, x)
-        nw, ne = load(top, x + FALLING * pitch), load(top, x + 1 + RISING * pitch)
-        sw, se = load(bottom, x + RISING * pitch), load(bottom, x + 1 + FALLING * pitch)
-        w, e = load(top, x + SIDEWAYS * pitch), load(top, x + 1 + SIDEWAYS * pitch)
-        n, s = load(top, x + 1 + UPRIGHT * pitch), load(bottom, x + 1 + UPRIGHT * pitch)
+        nw, ne = load(top, x + FALLING * pitch), shifted(top, x + RISING * pitch, 1)
+        sw, se = load(bottom, x + RISING * pitch), shifted(bottom, x + FALLING * pitch, 1)
+        w, e = load(top, x + SIDEWAYS * pitch), shifted(top, x + SIDEWAYS * pitch, 1)
+        n, s = shifted(top, x + UPRIGHT * pitch, 1), shifted(bottom, x + UPRIGHT * pitch, 1)
         for channel in range(len(k.channels)):
             i = x + channel * pitch
             left, u, right = triple(row, i)

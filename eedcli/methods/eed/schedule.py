@@ -23,9 +23,11 @@ Sweeps = NDArray[np.void]
 
 STABLE_GAIN = 0.24  # Stages are stable while gain < 0.25 (1 + momentum).
 MAX_STAGES = 8
-PACE, PACE_GROWTH = 0.46, 0.36  # After n steps, a stage covers 0.46 n^0.36 more.
+PACE, PACE_GROWTH = 0.37, 0.36  # After n steps, a stage covers 0.37 n^0.36 more.
+MAX_PACE = 8.5
+WARM_UP = 40  # Fine patterns collapse within the first steps, which are taken one by one.
 SWEEP_SHARE = 0.025  # of the time so far: early change is quick, and needs fresh tensors
-INERTIA_LEAD = 0.45  # Momentum makes the image lag; a tensor from further ahead offsets that.
+INERTIA_LEAD = 0.5  # Momentum makes the image lag; a tensor from further ahead offsets that.
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Leg:
 
 
 def boldness(settings: Diffusion) -> float:
-    """How long stages and sweeps may be: 1 for the presets, and 0 for taking every step.
+    """How far a stage may go: 1 for `mild`, and 0 for taking every step.
 
     Each level was measured against `exact`. With little smoothing the tensor follows single
     pixels, and any shortcut tips some of them into another basin.
@@ -52,8 +54,9 @@ def boldness(settings: Diffusion) -> float:
         return 0
     if blur < 1.3:
         return 0.4
-    highest_kappa = 0.1 if blur > 2.2 else 0.07
-    return 1 if blur < 2.4 and settings.kappa <= highest_kappa else 0.55
+    if blur < 1.4 and settings.kappa <= 0.07:
+        return 1
+    return 0.85 if 2.2 < blur < 2.4 and settings.kappa <= 0.1 else 0.6
 
 
 @lru_cache(maxsize=16)
@@ -64,8 +67,8 @@ def legs(settings: Diffusion) -> list[Leg]:
     for goal in settings.steps:
         sweeps = []
         while True:
-            pace = max(1.0, bold * PACE * done**PACE_GROWTH)
-            stages = max(1, round(bold * min(SWEEP_SHARE * done / pace, MAX_STAGES)))
+            pace = max(1.0, min(bold * PACE * done**PACE_GROWTH, bold * MAX_PACE, done / WARM_UP))
+            stages = max(1, round(min(SWEEP_SHARE * done / pace, MAX_STAGES)) if bold else 1)
             if done + stages * pace / 2 > goal:
                 break
             excess = max(0.0, pace * tau - STABLE_GAIN) if bold else 0.0

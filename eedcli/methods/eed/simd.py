@@ -37,8 +37,11 @@ class _VectorModel(models.PrimitiveModel):
 def _as_vector(context, builder, value, numba_type):
     if numba_type == _VECTOR:
         return value
-    scalar = context.cast(builder, value, numba_type, types.float32)
-    first = builder.insert_element(_REGISTER(None), scalar, ir.IntType(32)(0))
+    return _broadcast(builder, context.cast(builder, value, numba_type, types.float32))
+
+
+def _broadcast(builder, scalar):
+    first = builder.insert_element(ir.VectorType(scalar.type, LANES)(None), scalar, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, _LANE_NUMBERS(None))
 
 
@@ -71,9 +74,34 @@ def load(typing, row, x):
     """`row[x : x + LANES]`."""
 
     def lower(context, builder, signature, args):
-        return builder.load(_address(builder, *args), align=4, typ=_REGISTER)
+        return builder.load(_address(builder, *args), align=4)
 
     return _VECTOR(_ROW, types.intp), lower
+
+
+@intrinsic
+def shifted(typing, row, x, offset):
+    """`load(row, x + offset)`, where `row[x]` begins a cache line.
+
+    With AVX-512 every such load would cross a line. Two whole lines and a shuffle are faster, and
+    neighbouring offsets share the lines.
+    """
+
+    def lower(context, builder, signature, args):
+        row, x, offset = args
+        if LANES == 8:
+            return builder.load(_address(builder, row, builder.add(x, offset)), align=4)
+        rest = builder.and_(offset, offset.type(LANES - 1))
+        first = builder.add(x, builder.sub(offset, rest))
+        starts = first, builder.add(first, first.type(LANES))
+        low, high = (builder.load(_address(builder, row, start), align=4) for start in starts)
+        skip = _broadcast(builder, builder.trunc(rest, ir.IntType(32)))
+        lanes = builder.add(skip, _LANE_NUMBERS(list(range(LANES))))
+        kind = ir.FunctionType(_REGISTER, [_REGISTER, _LANE_NUMBERS, _REGISTER])
+        name = "llvm.x86.avx512.vpermi2var.ps.512"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [low, lanes, high])
+
+    return _VECTOR(_ROW, types.intp, types.intp), lower
 
 
 @intrinsic

@@ -1,0 +1,1 @@
+"""Reading targets: which files label a photograph, and what they say."""

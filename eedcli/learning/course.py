@@ -1,0 +1,69 @@
+"""From what is to be learned to a finished run."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from eedcli.data.dataset import Selection, open_dataset
+from eedcli.data.tree import File
+from eedcli.errors import UsageError
+from eedcli.files import digest
+from eedcli.learning.loop import Lesson, Progress, fit
+from eedcli.learning.run_folder import RunFolder
+from eedcli.learning.world import World
+from eedcli.settings import Training
+
+
+class Course(ABC):
+    """A lesson that is not built yet: a finished run is recognised without making its model."""
+
+    kind: str
+    sources: Sequence[Path]
+
+    @abstractmethod
+    def describe(self, training: Training) -> dict[str, Any]:
+        """Everything besides the settings that decides the weights."""
+
+    @abstractmethod
+    def lesson(self, training: Training) -> Lesson: ...
+
+
+def train(
+    course: Course, training: Training, seed: int, out: Path, world: World, progress: Progress
+) -> bool:
+    """Start or resume. False if the run had finished before."""
+    for source in course.sources:
+        if out.resolve().is_relative_to(source.resolve()):
+            raise UsageError(f"--out {out} is inside the data {source}. Choose a place beside it.")
+    description = {"kind": course.kind, "seed": seed, "training": training.model_dump()}
+    run = RunFolder(out, description | course.describe(training))
+    run.check()
+    if world.gather(run.finished)[0]:
+        run.tidy()
+        return False
+    torch.manual_seed(seed)
+    lesson = course.lesson(training)
+    run.claim()
+    fit(lesson, training, seed, run, world, progress)
+    return True
+
+
+def photographs_in(paths: Iterable[Path]) -> list[File]:
+    return [
+        photo
+        for path in paths
+        for photo in (
+            open_dataset(os.path.realpath(path), Selection()).photos
+            if path.is_dir()
+            else [File.at(path)]
+        )
+    ]
+
+
+def fingerprint(files: Iterable[File]) -> str:
+    """Of names and sizes, so that a copy on a node's own disk counts as the same data."""
+    return digest(os.fsencode("\0".join(f"{file.key}\0{file.size}" for file in files)))[:16]

@@ -1,0 +1,95 @@
+"""A training run on disk: `run.json`, a checkpoint until it ends, then weights, log and curve."""
+
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from eedcli import __version__
+from eedcli.data import weights
+from eedcli.errors import UsageError, differences
+from eedcli.files import PART_PREFIX, write_whole
+
+FORMAT_VERSION = 1
+
+LogRow = tuple[int, float, float, float]
+"""Step, epoch, mean loss since the row before, learning rate."""
+
+
+class RunFolder:
+    def __init__(self, path: Path, description: dict[str, Any]) -> None:
+        """`description` is everything that decides the weights."""
+        self.path = path
+        self.description = json.loads(json.dumps(description))
+        self._checkpoint = path / "checkpoint.pt"
+
+    @property
+    def finished(self) -> bool:
+        return (self.path / weights.NAME).exists()
+
+    def check(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise UsageError(f"{self.path} is a file, and a run needs a folder.")
+        present = [path for path in self.path.glob("*") if not path.name.startswith(PART_PREFIX)]
+        if not present:
+            return
+        try:
+            found = json.loads((self.path / "run.json").read_bytes())
+            version, run = found["version"], found["run"]
+        except (OSError, ValueError, KeyError, TypeError):
+            raise UsageError(f"{self.path} is not empty and is no run of eed's.") from None
+        if version != FORMAT_VERSION:
+            raise UsageError(f"{self.path} was made by a newer eed. Upgrade eed.")
+        if changed := differences(run, self.description):
+            raise UsageError(f"{self.path} holds another run ({changed}). Choose another --out.")
+
+    def claim(self) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        record = {"version": FORMAT_VERSION, "eed": __version__, "run": self.description}
+        write_whole(self.path / "run.json", json.dumps(record, indent=2).encode(), replace=False)
+        self.check()
+
+    def load_checkpoint(self) -> dict[str, Any] | None:
+        if not self._checkpoint.exists():
+            return None
+        try:
+            return dict(torch.load(self._checkpoint, map_location="cpu", weights_only=True))
+        except Exception:  # Unpickling raises anything.
+            raise UsageError(f"{self._checkpoint} is damaged. Delete it to start over.") from None
+
+    def save_checkpoint(self, state: dict[str, Any]) -> None:
+        file = io.BytesIO()
+        torch.save(state, file)
+        write_whole(self._checkpoint, file.getvalue())
+        self._write_log(state["log"])
+
+    def finish(self, arrays: weights.Arrays, log: list[LogRow]) -> None:
+        self._write_log(log)
+        self._plot(log)
+        # Paths stay out of the weights, which get passed around.
+        portable = {key: value for key, value in self.description.items() if key != "data"}
+        weights.write_weights(self.path / weights.NAME, arrays, portable)
+        self.tidy()
+
+    def tidy(self) -> None:
+        for leftover in (self._checkpoint, *self.path.glob(f"{PART_PREFIX}*")):
+            leftover.unlink(missing_ok=True)
+
+    def _write_log(self, log: list[LogRow]) -> None:
+        rows = (f"{step},{epoch:.3f},{loss:.6g},{rate:.6g}\n" for step, epoch, loss, rate in log)
+        text = "step,epoch,loss,learning_rate\n" + "".join(rows)
+        write_whole(self.path / "log.csv", text.encode())
+
+    def _plot(self, log: list[LogRow]) -> None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(6, 3.5), layout="constrained")
+        axes = figure.subplots(subplot_kw={"xlabel": "step", "ylabel": "loss", "yscale": "log"})
+        steps, _, losses, _ = np.transpose(log)
+        axes.plot(steps, np.maximum(losses, 1e-12), marker="." if len(log) < 50 else None)
+        file = io.BytesIO()
+        figure.savefig(file, format="png", dpi=120)
+        write_whole(self.path / "loss.png", file.getvalue())

@@ -1,0 +1,100 @@
+"""Encoders and decoders. Images are N x 3 x H x W on the scale 0 to 1."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, interpolate
+
+
+class Vgg16(nn.Module):
+    """ImageNet's VGG16 up to relu4_1, with torchvision's and timm's keys."""
+
+    RELU_1_TO_4 = (1, 6, 11, 18)
+
+    def __init__(self) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        channels = 3
+        for width in (64, 64, 0, 128, 128, 0, 256, 256, 256, 0, 512):
+            conv = [nn.Conv2d(channels, width, 3, padding=1), nn.ReLU(True)] if width else []
+            layers += conv or [nn.MaxPool2d(2)]
+            channels = width or channels
+        self.features = nn.Sequential(*layers)
+        self.requires_grad_(False)
+
+    def levels(self, images: Tensor) -> Iterator[Tensor]:
+        """relu1_1 to relu4_1."""
+        mean, deviation = images.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+        x = (images - mean[:, None, None]) / deviation[:, None, None]
+        for index, layer in enumerate(self.features):
+            x = layer(x)
+            if index in self.RELU_1_TO_4:
+                yield x
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        return for_decoder(self.levels(images))
+
+
+def for_decoder(levels: Iterable[Tensor]) -> list[Tensor]:
+    """relu4_1 has the strokes, relu3_1 keeps shapes in place, and a coarse relu1_1 has the colours."""
+    return [x if i else avg_pool2d(x, 4) for i, x in enumerate(levels) if i != 1]
+
+
+def _conv(before: int, after: int) -> list[nn.Module]:
+    conv = nn.Conv2d(before, after, 3, padding=1)
+    nn.init.kaiming_normal_(conv.weight)
+    return [conv, nn.ReLU(True)]
+
+
+class Decoder(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.deep = nn.Sequential(*_conv(512, 192), *_conv(192, 128))
+        self.rest = nn.Sequential(
+            *_conv(64 + 256 + 128, 128),
+            *_conv(128, 128),
+            *_conv(128, 128),
+            nn.Upsample(scale_factor=2),
+            *_conv(128, 64),
+            *_conv(64, 64),
+            nn.Upsample(scale_factor=2),
+            *_conv(64, 16),
+            nn.Conv2d(16, 3, 3, padding=1),
+        )
+
+    def forward(self, levels: Sequence[Tensor]) -> Tensor:
+        colours, shapes, strokes = levels
+        deep = interpolate(self.deep(strokes / 8), scale_factor=2)  # all of about unit size
+        return self.rest(torch.cat([colours, shapes / 8, deep], 1)).float() + 0.5  # type: ignore[no-any-return]
+
+
+def _reflecting(channels: int, widths: Sequence[int], resampling: nn.Module) -> list[nn.Module]:
+    layers: list[nn.Module] = []
+    for width in widths:
+        conv = [nn.ReflectionPad2d(1), nn.Conv2d(channels, width, 3), nn.ReLU()] if width else []
+        layers += conv or [resampling]
+        channels = width or channels
+    return layers
+
+
+class Vgg19(nn.Sequential):
+    """`vgg_normalised.pth` of naoto0804/pytorch-AdaIN, up to relu4_1."""
+
+    def __init__(self) -> None:
+        widths = (64, 64, 0, 128, 128, 0, 256, 256, 256, 256, 0, 512)
+        super().__init__(nn.Conv2d(3, 3, 1), *_reflecting(3, widths, nn.MaxPool2d(2, ceil_mode=True)))
+
+    def forward(self, input: Tensor) -> list[Tensor]:
+        return [super().forward(input)]
+
+
+class Vgg19Decoder(nn.Sequential):
+    """`decoder.pth` of the same project."""
+
+    def __init__(self) -> None:
+        widths = (256, 0, 256, 256, 256, 128, 0, 128, 64, 0, 64, 3)
+        super().__init__(*_reflecting(512, widths, nn.Upsample(scale_factor=2))[:-1])
+
+    def forward(self, input: Sequence[Tensor]) -> Tensor:
+        return super().forward(input[0])  # type: ignore[no-any-return]

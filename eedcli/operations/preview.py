@@ -1,0 +1,124 @@
+"""A contact sheet of a few photographs under several operations, and what a whole run would cost."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from eedcli.data.dataset import Dataset, open_dataset
+from eedcli.data.decode import decode, opened
+from eedcli.data.encode import encode
+from eedcli.data.labels.masks import read_values
+from eedcli.data.labels.records import list_records
+from eedcli.data.picture import Picture
+from eedcli.data.tree import File, Tree
+from eedcli.errors import BadFile, EedError, UsageError, cause_of
+from eedcli.run.operation import Context, Loaded, Operation, Sample, seed_for
+from eedcli.run.options import Options
+from eedcli.run.preflight import check_white_level
+from eedcli.run.worker import format_for
+from eedcli.data.sheet import contact_sheet, outlined
+
+_SIZES_SAMPLED = 200
+
+
+@dataclass
+class Column:
+    title: str
+    operation: Operation
+    seconds: float = 0
+    """On one core, or one GPU."""
+    bytes: float = 0
+
+
+def _open(source: Path, options: Options) -> Dataset:
+    if source.is_dir():
+        return open_dataset(os.path.realpath(source), options.selection)
+    file = File.at(source)
+    return Dataset(Tree(file.root), [file], [], [], {})
+
+
+def _pixel_count(photos: Sequence[File]) -> float:
+    sizes = []
+    for file in photos[:: max(1, len(photos) // _SIZES_SAMPLED)]:
+        try:
+            with file.open() as stream, opened(stream) as image:
+                sizes.append(image.width * image.height)
+        except (BadFile, OSError):
+            sizes.append(0)
+    return float(np.mean(sizes)) * len(photos)
+
+
+def preview(
+    source: Path,
+    columns: Sequence[Column],
+    options: Options,
+    device: str,
+    progress: Callable[[float, int], None],
+    *,
+    count: int,
+    width: int,
+    contours: bool,
+) -> tuple[bytes, int]:
+    """The sheet as a PNG, and the number of photographs. Fills in each column's estimates."""
+    dataset = _open(source, options)
+    if options.white_level is None:
+        check_white_level(dataset.photos)
+    masks = {r.photo.key: r.mask for r in list_records(dataset) if r.mask} if contours else {}
+    if contours and not masks:
+        raise UsageError(f"--contours: {source} has no masks that eed can read.")
+    pool = [photo for photo in dataset.photos if photo.key in masks or not contours]
+    chosen = sorted(pool, key=lambda photo: seed_for(options.seed, photo.key))[:count]
+    rows, pixels, done = [], 0, 0.0
+
+    def advance(share: float) -> None:
+        nonlocal done
+        done += share / len(columns)
+        progress(done, len(chosen))
+
+    for number, photo in enumerate(chosen):
+        try:
+            started = time.perf_counter()
+            picture = decode(photo.read(), options.white_level)
+            reading = time.perf_counter() - started
+            item = Loaded(Sample(photo), picture, seed_for(options.seed, photo.key))
+            results = [picture, *(_run(c, item, device, reading, not number, advance) for c in columns)]
+            tiles = [result.rgb for result in results]
+            if mask := masks.get(photo.key):
+                values = read_values(mask)
+                tiles = [outlined(tile, values, width) for tile in tiles]
+        except (BadFile, OSError) as error:
+            raise EedError(f"{photo.path}: {cause_of(error)}") from None
+        rows.append((photo.key, tiles))
+        pixels += picture.colour[..., 0].size
+        done = number + 1
+    scale = _pixel_count(dataset.photos) / pixels
+    for column in columns:
+        column.seconds *= scale
+        column.bytes = column.bytes * scale + sum(file.size for file in dataset.others)
+    titles = ["original", *(column.title for column in columns)]
+    return contact_sheet(titles, rows, width), len(dataset.photos)
+
+
+def _run(
+    column: Column,
+    item: Loaded,
+    device: str,
+    reading: float,
+    is_first: bool,
+    advance: Callable[[float], None],
+) -> Picture:
+    variants = frozenset(column.operation.variants())
+    if is_first:  # Compiling and loading happen once a run, and must not be scaled up.
+        corner = replace(item.picture, colour=item.picture.colour[:16, :16], alpha=None)
+        warm_up = [replace(item, picture=corner)]
+        list(column.operation(warm_up, Context(device, 1, variants, lambda share: None)))
+    started = time.perf_counter()
+    output, *_ = column.operation([item], Context(device, 1, variants, advance))
+    assert isinstance(output.content, Picture)
+    column.bytes += len(encode(output.content, format_for(item.picture, item.sample.photo.key)))
+    column.seconds += time.perf_counter() - started + reading
+    return output.content
