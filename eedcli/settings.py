@@ -136,7 +136,10 @@ class Training(Settings):
     clip_gradients: Annotated[Number, Field(gt=0)] | None = None
     size: Annotated[Count, Field(ge=9, le=16_384)]
     """The side of a training crop; for detection, the shorter side of an image."""
-    scale: tuple[Annotated[Number, Field(gt=0, le=16)], Annotated[Number, Field(gt=0, le=16)]] = (1, 1)
+    scale: tuple[Annotated[Number, Field(gt=0, le=16)], Annotated[Number, Field(gt=0, le=16)]] = (
+        1,
+        1,
+    )
     """The range of the random zoom; for classification, of the share of the area that is kept."""
     flip: bool = True
     colour_jitter: Annotated[Number, Field(ge=0, le=1)] = 0

@@ -43,7 +43,9 @@ class _ImageTransform(v2.Transform):  # type: ignore[misc]
     def transform(self, image: Any, params: dict[str, Any]) -> Any:
         if not isinstance(image, tv_tensors.TVTensor):
             return self._on_image(image, params["seed"])
-        return tv_tensors.wrap(self._on_image(image.as_subclass(torch.Tensor), params["seed"]), like=image)
+        return tv_tensors.wrap(
+            self._on_image(image.as_subclass(torch.Tensor), params["seed"]), like=image
+        )
 
     def _on_image(self, image: Any, seed: int) -> Any:
         def method(planes: Planes) -> Planes:

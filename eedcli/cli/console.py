@@ -60,7 +60,7 @@ class Progress:
         self.started = time.monotonic()
         self._next_line = FIRST_LOG_SECONDS
         self._bar: Any = None
-        self._note = ""
+        self._note, self._done = "", 0.0
         self.done_before = 0.0
         """By an earlier run, and so no part of the rate."""
 
@@ -75,6 +75,10 @@ class Progress:
             self._next_line = int(elapsed) + LOG_SECONDS
             status = self._status(done, total, elapsed)
             say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {done / total:4.0%} {status}")
+
+    def advance(self, share: float, total: int) -> None:
+        self._done += share
+        self.update(self._done, total)
 
     def _status(self, done: float, total: int, elapsed: float) -> str:
         rate = (done - self.done_before) / max(elapsed, 1e-9)

@@ -5,6 +5,7 @@ import os
 import time
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -46,7 +47,9 @@ def make_duplicate(
     report = Report(dst, Progress("photographs", quiet=quiet), as_json=as_json, quiet=quiet)
     with closing(report.bar):
         if src != single.STREAM and os.path.isdir(src):
-            _folder(operation, src, dst, options, report, dry_run)
+            summary = duplicate_folder(operation, src, dst, options, report, dry_run)
+            if summary and summary.counts[FAILED]:
+                raise SystemExit(1)
         else:
             _image(operation, src, dst, options, report, dry_run)
 
@@ -60,10 +63,8 @@ def options_from(
     workers: int | None = None,
     **same_names: Any,
 ) -> Options:
-    if layout is not None and (layout := layout.lower()) not in layouts.NAMES:
-        raise UsageError(f"--layout {layout}: the layouts are {', '.join(layouts.NAMES)}.")
     return Options(
-        selection=Selection(layout, tuple(sorted(images)), tuple(sorted(keep))),
+        selection=Selection(layouts.checked(layout), tuple(sorted(images)), tuple(sorted(keep))),
         only=parse_list(files_from.read()) if files_from else None,
         shard=Shard() if shard is None else parse_shard(shard),
         workers=workers or allowed_cores(),
@@ -75,9 +76,9 @@ def _devices(operation: Operation, options: Options) -> list[str]:
     return devices.choose(options.device) if operation.uses_device else [devices.CPU]
 
 
-def _folder(
+def duplicate_folder(
     operation: Operation, src: str, dst: str, options: Options, report: Report, dry_run: bool
-) -> None:
+) -> Summary | None:
     if dst == single.STREAM:
         raise UsageError("Only one image can go to standard output, and SRC is a folder.")
     # Planning makes millions of small records and no garbage. Collecting would double its time.
@@ -89,13 +90,12 @@ def _folder(
         gc.enable()
     if dry_run:
         report.dry_run(plan)
-        return
+        return None
     chosen = _devices(operation, options)
     report.begin(plan, chosen)
     summary = execute(plan, chosen, report)
     report.end(summary, options.shard)
-    if summary.counts[FAILED]:
-        raise SystemExit(1)
+    return summary
 
 
 def _image(
@@ -107,16 +107,11 @@ def _image(
     if dry_run:
         report.dry_run_of_image(src, list(paths.values()))
         return
-    done = 0.0
-
-    def progress(share: float) -> None:
-        nonlocal done
-        done += share
-        report.progress(done, 1)
-
     device = _devices(operation, options)[0]
     report.bar.started = time.monotonic()
-    single.transform_one(operation, src, paths, options, device, progress)
+    single.transform_one(
+        operation, src, paths, options, device, partial(report.bar.advance, total=1)
+    )
     if dst != single.STREAM:
         report.result(Result(src, TRANSFORMED, list(paths.values())))
         report.end(Summary(Counter({TRANSFORMED: 1}), 1, 1), options.shard)

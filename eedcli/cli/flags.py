@@ -33,31 +33,49 @@ workers_flag = click.option(
     "--workers", type=click.IntRange(1, 4096), help="Threads.  [default: all allowed cores]"
 )
 layout_flag = click.option(
-        "--layout",
-        metavar="NAME",
-        shell_complete=_complete_layout,
-        help="The dataset's layout.  [default: recognised]",
-    )
+    "--layout",
+    metavar="NAME",
+    shell_complete=_complete_layout,
+    help="The dataset's layout.  [default: recognised]",
+)
 images_flag = click.option(
-        "--images", metavar="GLOB", multiple=True, help="Only these are photographs. Repeatable."
-    )
+    "--images", metavar="GLOB", multiple=True, help="Only these are photographs. Repeatable."
+)
 keep_flag = click.option(
-        "--keep", metavar="GLOB", multiple=True, help="Carry these over unchanged. Repeatable."
-    )
+    "--keep", metavar="GLOB", multiple=True, help="Carry these over unchanged. Repeatable."
+)
 white_level_flag = click.option(
-        "--white-level",
-        type=click.IntRange(1, 65535),
-        help="White in 16-bit photographs, such as 4095 for 12 bits.",
-    )
-device_flag = click.option("--device", default="auto", show_default=True, help="cpu, cuda, cuda:N or mps.")
-seed_flag = click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), show_default=True, help="Of all that is random.")
+    "--white-level",
+    type=click.IntRange(1, 65535),
+    help="White in 16-bit photographs, such as 4095 for 12 bits.",
+)
+device_flag = click.option(
+    "--device", default="auto", show_default=True, help="cpu, cuda, cuda:N or mps."
+)
+seed_flag = click.option(
+    "--seed",
+    default=0,
+    type=click.IntRange(0, 2**32 - 1),
+    show_default=True,
+    help="Of all that is random.",
+)
 EXISTING = click.Path(exists=True, path_type=Path)
 weights_flag = click.option(
     "--weights", type=EXISTING, help="A run of `eed train`, or its file.  [default: those shipped]"
 )
 styles_flag = click.option("--styles", type=EXISTING, help="A folder of style images, or one.")
 encoder_flag = click.option(
-    "--encoder", metavar="NAME|FILE", help="VGG16, from the hub or a file.  [default: timm/vgg16.tv_in1k]"
+    "--encoder",
+    metavar="NAME|FILE",
+    help="VGG16, from the hub or a file.  [default: timm/vgg16.tv_in1k]",
+)
+dry_run_flag = click.option(
+    "--dry-run", is_flag=True, help="Show what would happen, and write nothing."
+)
+classes_flag = click.option(
+    "--classes",
+    metavar="SET",
+    help="A class set or a file; see `eed presets`.  [default: their own]",
 )
 
 _SHARED = (
@@ -102,7 +120,7 @@ _SHARED = (
     ),
     click.option("--shard", metavar="I/N|slurm", help="Do one share of the work; I counts from 0."),
     seed_flag,
-    click.option("--dry-run", is_flag=True, help="Show what would happen, and write nothing."),
+    dry_run_flag,
     json_flag,
     quiet_flag,
 )
@@ -112,6 +130,15 @@ def stacked(command: F, *flags: Callable[[F], F]) -> F:
     for flag in reversed(flags):
         command = flag(command)
     return command
+
+
+def reading_flags(command: F) -> F:
+    return stacked(
+        command,
+        layout_flag,
+        click.option("--split", metavar="NAME", help="[default: train, or val to evaluate]"),
+        click.option("--skip-bad", is_flag=True, help="Leave out samples with no fitting label."),
+    )
 
 
 def dataset_flags(command: F) -> F:

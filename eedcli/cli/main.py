@@ -11,8 +11,9 @@ import click
 from eedcli import __version__
 from eedcli.cli.console import say
 from eedcli.cli.datasets import crop_classes, diffuse, shuffle, stylize, texturize
-from eedcli.cli.preview import preview
+from eedcli.cli.evaluate import evaluate
 from eedcli.cli.presets import presets
+from eedcli.cli.preview import preview
 from eedcli.cli.train import train
 from eedcli.cli.verify import verify
 from eedcli.errors import STOP_SIGNALS, EedError, Stopped, cause_of
@@ -30,7 +31,18 @@ class _Eed(click.Group):
 
 @click.group(
     cls=_Eed,
-    commands=[diffuse, texturize, stylize, shuffle, crop_classes, verify, preview, presets, train],
+    commands=[
+        diffuse,
+        texturize,
+        stylize,
+        shuffle,
+        crop_classes,
+        verify,
+        preview,
+        presets,
+        train,
+        evaluate,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="eed")

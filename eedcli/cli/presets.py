@@ -6,16 +6,19 @@ from eedcli.cli.console import show_table
 @click.command()
 @click.argument("name", required=False)
 def presets(name: str | None) -> None:
-    """List the presets and class sets, or print one as YAML to start your own from."""
+    """List the presets, class sets and studies, or print one as YAML to start your own from."""
     from eedcli.data.labels import classes
     from eedcli.presets import locate, read, shipped
+    from eedcli.studies import study
 
+    others = {"--classes": classes.shipped(), "train study": study.shipped()}
     if name is not None:
-        path = classes.shipped().get(name) or locate(name)
+        path = next((own[name] for own in others.values() if name in own), None) or locate(name)
         read(path)
         click.echo(path.read_bytes(), nl=False)
         return
     described = [(name, read(path)) for name, path in shipped().items()]
     rows = sorted((values["command"], name, values["description"]) for name, values in described)
-    rows += [("--classes", name, read(p)["description"]) for name, p in classes.shipped().items()]
+    for use, paths in others.items():
+        rows += [(use, name, read(path)["description"]) for name, path in paths.items()]
     show_table([("For", "Name", "Description"), *rows])

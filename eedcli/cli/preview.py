@@ -12,7 +12,9 @@ from eedcli.errors import UsageError
 
 @click.command()
 @click.argument("src", type=shared.EXISTING)
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A PNG.")
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A PNG."
+)
 @click.option(
     "--preset",
     "names",
@@ -25,7 +27,9 @@ from eedcli.errors import UsageError
 @shared.styles_flag
 @shared.encoder_flag
 @click.option("--count", default=3, show_default=True, type=click.IntRange(1, 50), help="Rows.")
-@click.option("--width", default=480, show_default=True, type=click.IntRange(32, 4096), help="Of a tile.")
+@click.option(
+    "--width", default=480, show_default=True, type=click.IntRange(32, 4096), help="Of a tile."
+)
 @click.option("--contours", is_flag=True, help="Draw the masks' contours.")
 @shared.layout_flag
 @shared.images_flag
@@ -88,7 +92,10 @@ def _columns(
         command = presets.read(presets.locate(name)).get("command", "diffuse")
         if command == "diffuse":
             for count in presets.load(settings.Diffusion, name, steps=steps).steps:
-                yield f"{title} {count}", Diffuse(presets.load(settings.Diffusion, name, steps=count))
+                yield (
+                    f"{title} {count}",
+                    Diffuse(presets.load(settings.Diffusion, name, steps=count)),
+                )
         elif command == "texturize":
             for strength in strengths.split(",") if strengths else [None]:
                 chosen = presets.load(settings.Texturizing, name, strength=strength)

@@ -18,7 +18,9 @@ def train() -> None:
 def _training_flags(command: Callable[..., None]) -> Callable[..., None]:
     return shared.stacked(
         command,
-        click.option("--out", required=True, type=click.Path(path_type=Path), help="The run's folder."),
+        click.option(
+            "--out", required=True, type=click.Path(path_type=Path), help="The run's folder."
+        ),
         click.option("--preset", metavar="NAME|FILE", help="Schedule and augmentation; try smoke."),
         click.option("--epochs", metavar="N"),
         click.option("--iterations", metavar="N", help="In place of --epochs."),
@@ -56,3 +58,54 @@ def adain(data: tuple[Path, ...], styles: Path | None, encoder: str | None, **fl
     from eedcli.learning.adain import AdainCourse
 
     run_training(AdainCourse(data, styles, encoder), **flags)
+
+
+def _supervised(kind: str, summary: str, models: str) -> None:
+    @train.command(
+        kind, help=f"{summary}\n\nDATA=WEIGHT draws each example from DATA by that chance."
+    )
+    @click.argument("data", nargs=-1, required=True, metavar="DATA[=WEIGHT]...")
+    @click.option("--model", metavar="NAME", help=f"{models}.")
+    @shared.classes_flag
+    @click.option("--pretrained", is_flag=True, help="Start from an ImageNet backbone.")
+    @click.option("--texturize", metavar="STRENGTH", help="Texturize each example anew.")
+    @shared.reading_flags
+    @_training_flags
+    def command(**flags: Any) -> None:
+        from eedcli.cli.training import run_training, supervised_course
+
+        run_training(supervised_course(kind, flags), **flags)
+
+
+_supervised("classify", "Train a classifier.", "resnet34 (default), any of timm's, or mini")
+_supervised(
+    "segment",
+    "Train a semantic segmenter.",
+    "deeplabv3plus (default), segformer-b1, fpn-vgg16, fcn-vgg16, deeplabv2-resnet101 or mini",
+)
+_supervised(
+    "detect",
+    "Train an object detector.",
+    "faster-rcnn-resnet50-fpn (default), faster-rcnn-vgg11, faster-rcnn-vgg19 or mini",
+)
+
+
+@train.command()
+@click.argument("name", metavar="NAME|FILE")
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="The study's folder.")
+@click.option("--data", multiple=True, metavar="NAME=PATH", help="Where a dataset is. Repeatable.")
+@shared.layout_flag
+@click.option("--smoke", is_flag=True, help="One seed, the mini model and two training steps.")
+@click.option("--shard", metavar="I/N|slurm", help="Do one share of the work; I counts from 0.")
+@shared.dry_run_flag
+@shared.device_flag
+@shared.workers_flag
+@shared.quiet_flag
+def study(**flags: Any) -> None:
+    """Make a study's missing duplicates and runs. `eed presets` lists the studies.
+
+    Then `eed evaluate DIR` writes its report.
+    """
+    from eedcli.cli.study import run_study
+
+    run_study(**flags)

@@ -1,16 +1,56 @@
 """From the flags of `eed train` to a run."""
 
+import math
+import os
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from eedcli import presets
-from eedcli.cli.console import Progress, duration, show
+from eedcli.cli.console import Progress, counted, duration, printable, say, show
+from eedcli.data.labels.classes import chosen_classes
 from eedcli.errors import UsageError
 from eedcli.learning.course import Course, train
+from eedcli.learning.labelled import Reading, Source
 from eedcli.learning.world import World, join
 from eedcli.settings import Training
+
+
+def reading_from(flags: dict[str, Any]) -> Reading:
+    return Reading(flags.pop("layout"), flags.pop("split"), flags.pop("skip_bad"))
+
+
+def _weighted(text: str) -> tuple[Path, float | None]:
+    path, _, weight = text.rpartition("=")
+    if os.path.exists(text) or not path:
+        return Path(text), None
+    with suppress(ValueError):
+        if 0 < float(weight) < math.inf:
+            return Path(path), float(weight)
+    raise UsageError(f"{text} is neither a folder nor DATA=WEIGHT with a weight above 0.")
+
+
+def supervised_course(kind: str, flags: dict[str, Any]) -> Course:
+    """Takes its own flags out of `flags`."""
+    from eedcli.learning.supervised import Recipe, SupervisedCourse
+
+    data, reading = list(map(_weighted, flags.pop("data"))), reading_from(flags)
+    if len({weight is None for _, weight in data}) > 1:
+        raise UsageError("Give every DATA a weight, or none.")
+    own = {name: flags.pop(name) for name in ("model", "pretrained", "texturize")}
+    recipe = Recipe(classes=chosen_classes(flags.pop("classes")), **own)
+    mix = [(Source(path, reading), weight or 1) for path, weight in data]
+    course = SupervisedCourse(kind, mix, recipe)
+    for each in course.sets if not flags["quiet"] else ():
+        skipped = f", {each.skipped:,} skipped" if each.skipped else ""
+        classes = f"{len(course.classes.names)} classes"
+        say(
+            printable(
+                f"{each.name}: {counted(len(each), 'sample')} of {each.split}{skipped}, {classes}"
+            )
+        )
+    return course
 
 
 def run_training(

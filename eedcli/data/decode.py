@@ -162,3 +162,10 @@ def read_rgb(file: File) -> NDArray[np.uint8]:
         return decode(file.read()).rgb
     except (BadFile, OSError) as error:
         raise EedError(f"{file.path}: {cause_of(error)}") from None
+
+
+def stored_size(file: File) -> tuple[int, int]:
+    """Height and width, from the header alone."""
+    with file.open() as stream, opened(stream) as image:
+        turned = image.format == "TIFF" and image.tag_v2.get(ORIENTATION, 1) >= 5
+        return (image.width, image.height) if turned else (image.height, image.width)

@@ -13,12 +13,12 @@ from eedcli.errors import EedError, UsageError, cause_of
 VGG16 = "timm/vgg16.tv_in1k"
 
 
-def find_encoder(name: str) -> Path:
+def find_published(name: str) -> Path:
     """A local file, or a model on the Hugging Face hub."""
     if Path(name).is_file():
         return Path(name)
     if name.endswith((".safetensors", ".pth", ".pt", ".bin")) or name.count("/") != 1:
-        raise UsageError(f"--encoder {name} is neither a file nor a hub name such as {VGG16}.")
+        raise UsageError(f"{name} is neither a file nor a hub name such as {VGG16}.")
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -31,13 +31,14 @@ def find_encoder(name: str) -> Path:
     except Exception as error:  # The hub's client has no common base for network errors.
         raise EedError(
             f"Cannot download {name} from huggingface.co ({type(error).__name__}). Run this once "
-            "where there is a network, or give its model.safetensors as --encoder FILE."
+            "where there is a network. An --encoder can also be given as a file."
         ) from None
 
 
 def load_into(module: nn.Module, path: Path, prefix: str = "") -> None:
     """Fill every parameter of `module` from the file, which may hold more."""
-    wanted = {prefix + key: value for key, value in module.state_dict().items()}
+    own = module.state_dict()
+    wanted = {prefix + k: v for k, v in own.items() if not k.endswith("num_batches_tracked")}
     try:
         found = _read(path, wanted)
     except Exception as error:  # Unpickling raises anything.
@@ -46,7 +47,7 @@ def load_into(module: nn.Module, path: Path, prefix: str = "") -> None:
     for key, value in wanted.items():
         if key not in found or found[key].shape != value.shape:
             raise UsageError(f"{path} should have {key} of shape {tuple(value.shape)}.")
-    module.load_state_dict({key.removeprefix(prefix): found[key] for key in wanted})
+    module.load_state_dict(own | {key.removeprefix(prefix): found[key] for key in wanted})
 
 
 def _read(path: Path, wanted: Mapping[str, Tensor]) -> dict[str, Tensor]:

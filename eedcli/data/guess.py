@@ -134,7 +134,11 @@ def _looks_odd(g: Group, group_count: int) -> bool:
 
 def _partner(g: Group, partners: dict[str, Group]) -> Group | None:
     """The photographs that these images share their stems with."""
-    found = [partners[name] for file in g.samples if (name := identity(split_key(file.key)[1])) in partners]
+    found = [
+        partners[name]
+        for file in g.samples
+        if (name := identity(split_key(file.key)[1])) in partners
+    ]
     return found[0] if len(found) * 2 > len(g.samples) else None
 
 

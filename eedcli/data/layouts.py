@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from eedcli.errors import UsageError
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -110,6 +112,12 @@ PLAIN_LAYOUTS = ("imagefolder", "flat", "stl10")
 """Every image in these is a photograph."""
 CARLA_VERSIONS = ("carla-0.9.13", "carla-0.9.14")
 NAMES = (*(layout.name for layout in LAYOUTS), *CARLA_VERSIONS, *PLAIN_LAYOUTS)
+
+
+def checked(name: str | None) -> str | None:
+    if name is not None and name.lower() not in NAMES:
+        raise UsageError(f"--layout {name}: the layouts are {', '.join(NAMES)}.")
+    return name and name.lower()
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,11 @@ def outlined(tile: NDArray[np.uint8], values: NDArray[Any], width: int) -> NDArr
         raise BadFile("its mask has another size")
     shown = np.array(_fitted(tile, width, Image.Resampling.LANCZOS))
     small = np.asarray(_fitted(values.astype(np.int32), width, Image.Resampling.NEAREST))
-    shown[1:, 1:][(small[1:, 1:] != small[:-1, 1:]) | (small[1:, 1:] != small[1:, :-1])] = (255, 230, 0)
+    shown[1:, 1:][(small[1:, 1:] != small[:-1, 1:]) | (small[1:, 1:] != small[1:, :-1])] = (
+        255,
+        230,
+        0,
+    )
     return shown
 
 

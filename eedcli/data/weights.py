@@ -1,7 +1,8 @@
 """Weights files: safetensors, with a versioned description of the model in their metadata."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +34,26 @@ def locate_weights(path: Path | None, kind: str) -> Path:
     return path / NAME if path.is_dir() else path
 
 
-def read_weights(path: Path, *kinds: str) -> tuple[Arrays, dict[str, Any]]:
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
         with safe_open(path, "numpy") as file:
-            description = json.loads((file.metadata() or {}).get("eed", "{}"))
-            if description.get("kind") not in kinds:
-                raise UsageError(f"{path} was not made by `eed train {'|'.join(kinds)}`.")
-            if description["version"] != FORMAT_VERSION:
-                raise UsageError(f"{path} was made by a newer eed. Upgrade eed.")
-            return {key: file.get_tensor(key) for key in list(file.keys())}, description
+            yield file
     except (OSError, SafetensorError) as error:
         raise UsageError(f"Cannot read the weights {path}: {cause_of(error)}.") from None
+
+
+def read_description(path: Path, *kinds: str) -> dict[str, Any]:
+    with _opened(path) as file:
+        description = dict(json.loads((file.metadata() or {}).get("eed", "{}")))
+    if description.get("kind") not in kinds:
+        raise UsageError(f"{path} was not made by `eed train {'|'.join(kinds)}`.")
+    if description["version"] != FORMAT_VERSION:
+        raise UsageError(f"{path} was made by a newer eed. Upgrade eed.")
+    return description
+
+
+def read_weights(path: Path, *kinds: str) -> tuple[Arrays, dict[str, Any]]:
+    description = read_description(path, *kinds)
+    with _opened(path) as file:
+        return {key: file.get_tensor(key) for key in list(file.keys())}, description

@@ -47,6 +47,12 @@ def train(
         return False
     torch.manual_seed(seed)
     lesson = course.lesson(training)
+    each, rest = divmod(training.batch_size, world.shard.count)
+    if rest or each < lesson.smallest_batch:
+        raise UsageError(
+            f"--batch-size {training.batch_size} should give each of the {world.shard.count} "
+            f"process(es) the same number of examples, and at least {lesson.smallest_batch}."
+        )
     run.claim()
     fit(lesson, training, seed, run, world, progress)
     return True

@@ -8,7 +8,7 @@ import math
 import signal
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -16,10 +16,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader, Dataset, default_collate
+from torch.utils.data import default_collate
 
 from eedcli.data.weights import Arrays
-from eedcli.errors import STOP_SIGNALS, EedError, Stopped, UsageError
+from eedcli.errors import STOP_SIGNALS, EedError, Stopped
+from eedcli.learning.loading import load_ahead, spread_over
 from eedcli.learning.run_folder import LogRow, RunFolder
 from eedcli.learning.world import World
 from eedcli.settings import Training
@@ -38,6 +39,7 @@ class Lesson(ABC):
     model: nn.Module
     size: int
     """Examples in an epoch."""
+    smallest_batch = 1
 
     @abstractmethod
     def example(self, index: int, rng: np.random.Generator) -> Any: ...
@@ -52,22 +54,21 @@ class Lesson(ABC):
         return {k: v.cpu().contiguous().numpy() for k, v in self.model.state_dict().items()}
 
 
-class _Batches(Dataset[Any]):
+class _Batches:
     """Indexed by step. The epochs follow one another without a break, so every batch is full."""
 
     def __init__(self, lesson: Lesson, batch_size: int, seed: int, world: World) -> None:
         self.lesson, self.batch_size, self.seed, self.shard = lesson, batch_size, seed, world.shard
+        self.each = spread_over(world)
 
     def __getitem__(self, step: int) -> Any:
-        examples = []
-        for position in self.shard.take(range(step * self.batch_size, (step + 1) * self.batch_size)):
-            epoch, place = divmod(position, self.lesson.size)
-            index = int(_order(self.lesson.size, self.seed, epoch)[place])
-            try:
-                examples.append(self.lesson.example(index, _rng(self.seed, 1, position)))
-            except EedError as error:
-                return error  # Raised in a worker, it would be wrapped in a traceback.
-        return self.lesson.collate(examples)
+        positions = self.shard.take(range(step * self.batch_size, (step + 1) * self.batch_size))
+        return self.lesson.collate(list(self.each(self._example, positions)))
+
+    def _example(self, position: int) -> Any:
+        epoch, place = divmod(position, self.lesson.size)
+        index = int(_order(self.lesson.size, self.seed, epoch)[place])
+        return self.lesson.example(index, _rng(self.seed, 1, position))
 
 
 def _rng(seed: int, *position: int) -> np.random.Generator:
@@ -77,34 +78,6 @@ def _rng(seed: int, *position: int) -> np.random.Generator:
 @lru_cache(maxsize=2)
 def _order(size: int, seed: int, epoch: int) -> Any:
     return _rng(seed, 0, epoch).permutation(size)
-
-
-def load_ahead(dataset: Dataset[Any], indices: Any, world: World) -> Iterator[Any]:
-    """On a CPU the model needs every core, so loading takes its turn."""
-    on_gpu = world.device.type == "cuda"
-    workers = min(world.cores, 12) if on_gpu else 0
-    loader = DataLoader(
-        dataset,
-        batch_size=None,
-        sampler=indices,
-        num_workers=workers,
-        pin_memory=on_gpu,
-        collate_fn=_unchanged,
-        worker_init_fn=_leave_signals_to_parent,
-    )
-    for batch in loader:
-        if isinstance(batch, EedError):
-            raise batch
-        yield batch
-
-
-def _unchanged(batch: Any) -> Any:
-    return batch
-
-
-def _leave_signals_to_parent(worker: int) -> None:
-    for number in (signal.SIGINT, signal.SIGUSR1):
-        signal.signal(number, signal.SIG_IGN)
 
 
 def total_steps(training: Training, size: int) -> int:
@@ -134,11 +107,6 @@ def make_optimizer(model: nn.Module, training: Training) -> torch.optim.Optimize
 def fit(
     lesson: Lesson, training: Training, seed: int, run: RunFolder, world: World, progress: Progress
 ) -> None:
-    if training.batch_size % world.shard.count:
-        raise UsageError(
-            f"A batch of {training.batch_size} does not divide among {world.shard.count} "
-            "processes. Change --batch-size."
-        )
     model = lesson.model.to(world.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimizer = make_optimizer(model, training)
     first, log, losses = 0, list[LogRow](), list[Tensor]()
@@ -158,7 +126,9 @@ def fit(
 
     batches = _Batches(lesson, training.batch_size, seed, world)
     with _Deferred() as stop:
-        for step, batch in enumerate(load_ahead(batches, range(first, steps), world), first):
+        for step, batch in enumerate(
+            load_ahead(batches.__getitem__, range(first, steps), world), first
+        ):
             torch.manual_seed(_rng(seed, 2, step, world.shard.index).integers(2**62))
             rate = learning_rate(training, step, steps)
             for group in optimizer.param_groups:

@@ -69,9 +69,7 @@ class RunFolder:
     def finish(self, arrays: weights.Arrays, log: list[LogRow]) -> None:
         self._write_log(log)
         self._plot(log)
-        # Paths stay out of the weights, which get passed around.
-        portable = {key: value for key, value in self.description.items() if key != "data"}
-        weights.write_weights(self.path / weights.NAME, arrays, portable)
+        weights.write_weights(self.path / weights.NAME, arrays, self.description)
         self.tidy()
 
     def tidy(self) -> None:

@@ -15,6 +15,7 @@ from eedcli.cluster import Shard, allowed_cores, local_task, slurm_number
 from eedcli.errors import UsageError
 
 T = TypeVar("T")
+ALONE = "alone"
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,14 @@ class World:
 
 
 @contextmanager
-def join(device: str = "auto", workers: int | None = None, shard: str | None = None) -> Iterator[World]:
+def join(
+    device: str = "auto", workers: int | None = None, shard: str | None = None
+) -> Iterator[World]:
     """torchrun's processes always work together. srun's tasks do with `shard` "slurm", since
     they may just as well be separate runs."""
     environment = os.environ
     cards = devices.choose(device)
-    if int(environment.get("WORLD_SIZE", 1)) > 1 and "RANK" in environment:
+    if shard != ALONE and int(environment.get("WORLD_SIZE", 1)) > 1 and "RANK" in environment:
         rank = Shard(int(environment["RANK"]), int(environment["WORLD_SIZE"]))
         card = cards[int(environment.get("LOCAL_RANK", 0)) % len(cards)]
         cores = max(1, allowed_cores() // int(environment.get("LOCAL_WORLD_SIZE", 1)))

@@ -88,7 +88,9 @@ def _draw(transform: str, strength: float, rng: np.random.Generator, latents: li
 
     def on_device(values: Any) -> Array:
         first = latents[0]
-        return values.astype(np.float32) if isinstance(first, np.ndarray) else first.new_tensor(values)
+        return (
+            values.astype(np.float32) if isinstance(first, np.ndarray) else first.new_tensor(values)
+        )
 
     if transform == "rotate":
         # Channels are paired at random, and each pair turns by strength x 90 degrees.

@@ -56,7 +56,9 @@ class CropClasses(Operation):
         classes = ClassSet.of(own) if name == OWN else load_classes(name)
         known = own if targets.has_boxes else targets.table.names.values()
         if all(classes.index(name) is None for name in known):
-            raise UsageError(f"--classes {name} has none of this dataset's classes: {some(own, 9)}.")
+            raise UsageError(
+                f"--classes {name} has none of this dataset's classes: {some(own, 9)}."
+            )
         return classes
 
     def _label_files(self, record: Record) -> tuple[File, ...]:
@@ -77,11 +79,16 @@ class CropClasses(Operation):
             stem = split_key(record.photo.key)[1]
             if stem in self._shared_stems:
                 stem += f"-{digest(os.fsencode(record.photo.key))[:8]}"
-            profile = {key: value for key, value in picture.metadata.items() if key == "icc_profile"}
+            profile = {
+                key: value for key, value in picture.metadata.items() if key == "icc_profile"
+            }
             # PNG, since a second JPEG compression would add a texture of its own.
             blank = replace(picture, alpha=None, format="crop", metadata=profile, native=())
             crops = {
-                f"{record.split}/{_folder_name(name)}/{stem}_{'_'.join(map(str, box))}.png": (name, *box)
+                f"{record.split}/{_folder_name(name)}/{stem}_{'_'.join(map(str, box))}.png": (
+                    name,
+                    *box,
+                )
                 for name, box in self._boxes(record, picture.colour.shape[:2])
             }
             notes = {"split": record.split, "crops": crops}
@@ -91,13 +98,21 @@ class CropClasses(Operation):
 
     def _boxes(self, record: Record, size: Any) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
         targets, classes = self._targets, self._classes
-        boxes = targets.boxes(record, size) if targets.has_boxes else targets.objects(record, classes, size)
+        boxes = (
+            targets.boxes(record, size)
+            if targets.has_boxes
+            else targets.objects(record, classes, size)
+        )
         for box in boxes:
             # Outwards to whole pixels, past the rounding errors of YOLO's fractions.
             x0, y0 = (max(0, math.floor(side + 1e-3)) for side in (box.x0, box.y0))
             x1, y1 = min(size[1], math.ceil(box.x1 - 1e-3)), min(size[0], math.ceil(box.y1 - 1e-3))
             index = classes.index(box.name)
-            if index is not None and not box.crowd and min(x1 - x0, y1 - y0) >= self.settings.min_size:
+            if (
+                index is not None
+                and not box.crowd
+                and min(x1 - x0, y1 - y0) >= self.settings.min_size
+            ):
                 yield classes.names[index], (x0, y0, x1, y1)
 
     def index(self, notes: Mapping[str, Mapping[str, Any]]) -> dict[str, bytes]:

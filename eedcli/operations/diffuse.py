@@ -12,11 +12,14 @@ from eedcli.settings import Diffusion
 class Diffuse(Operation):
     command = "diffuse"
     seeded = False
+    varies = "steps"
 
     settings: Diffusion
+    always_in_folders: bool = False
+    """So that more step counts can join a single one later."""
 
     def _variant(self, steps: int) -> str:
-        return str(steps) if len(self.settings.steps) > 1 else ""
+        return str(steps) if self.always_in_folders or len(self.settings.steps) > 1 else ""
 
     def variants(self) -> dict[str, dict[str, Any]]:
         shared = self.settings.model_dump()

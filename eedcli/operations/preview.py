@@ -1,5 +1,6 @@
 """A contact sheet of a few photographs under several operations, and what a whole run would cost."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -9,18 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from eedcli.data.dataset import Dataset, open_dataset
-from eedcli.data.decode import decode, opened
+from eedcli.data.decode import decode, stored_size
 from eedcli.data.encode import encode
 from eedcli.data.labels.masks import read_values
 from eedcli.data.labels.records import list_records
 from eedcli.data.picture import Picture
+from eedcli.data.sheet import contact_sheet, outlined
 from eedcli.data.tree import File, Tree
 from eedcli.errors import BadFile, EedError, UsageError, cause_of
 from eedcli.run.operation import Context, Loaded, Operation, Sample, seed_for
 from eedcli.run.options import Options
 from eedcli.run.preflight import check_white_level
 from eedcli.run.worker import format_for
-from eedcli.data.sheet import contact_sheet, outlined
 
 _SIZES_SAMPLED = 200
 
@@ -42,11 +43,10 @@ def _open(source: Path, options: Options) -> Dataset:
 
 
 def _pixel_count(photos: Sequence[File]) -> float:
-    sizes = []
+    sizes: list[float] = []
     for file in photos[:: max(1, len(photos) // _SIZES_SAMPLED)]:
         try:
-            with file.open() as stream, opened(stream) as image:
-                sizes.append(image.width * image.height)
+            sizes.append(math.prod(stored_size(file)))
         except (BadFile, OSError):
             sizes.append(0)
     return float(np.mean(sizes)) * len(photos)
@@ -85,7 +85,10 @@ def preview(
             picture = decode(photo.read(), options.white_level)
             reading = time.perf_counter() - started
             item = Loaded(Sample(photo), picture, seed_for(options.seed, photo.key))
-            results = [picture, *(_run(c, item, device, reading, not number, advance) for c in columns)]
+            results = [
+                picture,
+                *(_run(c, item, device, reading, not number, advance) for c in columns),
+            ]
             tiles = [result.rgb for result in results]
             if mask := masks.get(photo.key):
                 values = read_values(mask)

@@ -55,7 +55,9 @@ class Stylize(Operation):
         return digest(os.fsencode("\0".join(facts)))
 
     def variants(self) -> dict[str, dict[str, Any]]:
-        return {"": self.settings.model_dump() | self._stylizer.hashes | {"styles": self._collection}}
+        return {
+            "": self.settings.model_dump() | self._stylizer.hashes | {"styles": self._collection}
+        }
 
     def divide(self, dataset: Dataset, options: Options) -> Division:
         if not self.settings.cue_conflict:

@@ -12,7 +12,7 @@ import torch
 
 from eedcli.data.dataset import Selection, open_dataset
 from eedcli.data.decode import read_rgb
-from eedcli.data.foreign_weights import VGG16, find_encoder, load_into
+from eedcli.data.foreign_weights import VGG16, find_published, load_into
 from eedcli.data.tree import File
 from eedcli.data.weights import locate_weights, read_weights
 from eedcli.errors import BadFile, EedError, UsageError
@@ -35,7 +35,7 @@ def list_styles(path: Path) -> list[File]:
 def load_encoder(name: str | None) -> tuple[Vgg16, str]:
     """With a hash of the layers in use, which is the same whatever file they came from."""
     encoder = Vgg16()
-    load_into(encoder, find_encoder(name or VGG16))
+    load_into(encoder, find_published(name or VGG16))
     return encoder, digest(b"".join(p.numpy().tobytes() for p in encoder.parameters()))
 
 

@@ -65,6 +65,8 @@ class Operation(ABC):
     seeded: ClassVar[bool] = True
     uses_device: ClassVar[bool] = True
     same_tree: ClassVar[bool] = True
+    varies: ClassVar[str | None] = None
+    """The setting in which its variants differ."""
     needs_dataset = False
 
     @abstractmethod

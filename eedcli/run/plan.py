@@ -141,8 +141,8 @@ def _manifests(
     manifests = {destination / name: manifest(settings) for name, settings in variants.items()}
     if "" in variants:
         return manifests
-    first, *rest = variants.values()
-    common = {key: value for key, value in first.items() if all(s[key] == value for s in rest)}
+    first = next(iter(variants.values()))
+    common = {key: value for key, value in first.items() if key != operation.varies}
     return {destination: manifest(common, list(variants))} | manifests
 
 

@@ -11,6 +11,7 @@ from eedcli.data.dataset import open_files
 from eedcli.data.tree import File, scan
 from eedcli.errors import UsageError, cause_of
 from eedcli.files import PART_PREFIX, file_digest
+from eedcli.run.duplicate import Duplicate
 from eedcli.run.journal import Entry, Journal
 from eedcli.run.manifest import Manifest, read_manifest, read_plans
 
@@ -45,6 +46,15 @@ def verify(
             yield Verdict(root / name, None, problems={".": "made with other settings"})
         else:
             yield _verify(root / name, own, source, workers, progress)
+
+
+def unfinished(root: Path) -> list[str]:
+    """The files that a duplicate lacks, going by its records and their sizes alone."""
+    roles, _, _ = read_plans(root)
+    duplicate = Duplicate(root)
+    return (
+        [key for key, role in roles.items() if not duplicate.intact(key, role)] if roles else ["."]
+    )
 
 
 def _verify(

@@ -122,9 +122,7 @@ class Work:
             else:
                 written = duplicate.carry(file, self.plan.options.link)
                 sha256 = written.sha256
-            duplicate.record(
-                Entry(file.key, CARRIED, self._sources(task, sha256), (written,))
-            )
+            duplicate.record(Entry(file.key, CARRIED, self._sources(task, sha256), (written,)))
         self._report(task, [(name, file.key) for name in task.variants])
 
     def _load(self, task: Task) -> tuple[Loaded, str]:

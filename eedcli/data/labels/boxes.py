@@ -35,7 +35,14 @@ def _reading(file: File, what: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise BadFile(f"{file.key}: {cause_of(error)}") from None
-    except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, yaml.YAMLError) as error:
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        SyntaxError,
+        yaml.YAMLError,
+    ) as error:
         raise BadFile(f"{file.key}: not {what} ({type(error).__name__}: {error!s:.100})") from None
 
 
@@ -136,5 +143,7 @@ def read_vkitti(boxes: File, info: File) -> dict[tuple[int, int], list[Box]]:
     with _reading(boxes, "Virtual KITTI's bbox.txt"):
         for frame, camera, track, *rest in _rows(boxes)[1:]:
             left, right, top, bottom = map(_number, rest[:4])
-            found[int(frame), int(camera)].append(Box(names[track], left, top, right + 1, bottom + 1))
+            found[int(frame), int(camera)].append(
+                Box(names[track], left, top, right + 1, bottom + 1)
+            )
     return dict(found)

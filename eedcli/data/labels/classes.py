@@ -51,6 +51,10 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
 
 
+def chosen_classes(name: str | None) -> ClassSet | None:
+    return None if name in (None, OWN) else load_classes(str(name))
+
+
 def load_classes(name: str) -> ClassSet:
     path = shipped().get(name, Path(name))
     if not os.path.exists(path):
@@ -58,8 +62,14 @@ def load_classes(name: str) -> ClassSet:
     values = presets.read(path)
     presets.check_version(values, path)
     items = values.get("classes")
-    if not isinstance(items, list) or not items or values.keys() - {"version", "description", "classes"}:
-        raise UsageError(f"{path} should hold a list under `classes`; `eed presets crops11` is one.")
+    if (
+        not isinstance(items, list)
+        or not items
+        or values.keys() - {"version", "description", "classes"}
+    ):
+        raise UsageError(
+            f"{path} should hold a list under `classes`; `eed presets crops11` is one."
+        )
     classes = [_names_in(item, path) for item in items]
     seen = set()
     for other in (_plain(other) for names in classes for other in names):

@@ -102,7 +102,9 @@ def read_values(file: File, table: Table | None = None) -> NDArray[Any]:
     return _COLOURED | red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
 
 
-def classes_of(values: NDArray[Any], table: Table, classes: ClassSet, key: str) -> NDArray[np.int16]:
+def classes_of(
+    values: NDArray[Any], table: Table, classes: ClassSet, key: str
+) -> NDArray[np.int16]:
     """Indices into `classes`, or IGNORE."""
     present = distinct(values)
     if unknown := [_spelled(value) for value in present.tolist() if value not in table.names]:

@@ -86,12 +86,16 @@ class Targets:
             channels = _sized(masks.read_channels(file), file, size)
             numbers = channels[..., 1 if channels.shape[2] == 3 else 0].astype(np.int64)
             # Cityscapes numbers its instances from 1000, and has plain ids below that.
-            numbered = (numbers >= (1000 if self.layout.name == "cityscapes" else 1)) & (indices >= 0)
+            numbered = (numbers >= (1000 if self.layout.name == "cityscapes" else 1)) & (
+                indices >= 0
+            )
             for value, extent in extents(np.where(numbered, numbers << 16 | indices, -1)).items():
                 if value >= 0:
                     yield Box(classes.names[value & 0xFFFF], *extent)
             crowds = np.zeros(len(classes.names) + 1, bool)  # IGNORE takes the last place
-            crowds[[i for name in self.table.things if (i := classes.index(name)) is not None]] = True
+            crowds[[i for name in self.table.things if (i := classes.index(name)) is not None]] = (
+                True
+            )
             indices = np.where(numbered | crowds.take(indices), IGNORE, indices)
         for index, extent in segment_extents(indices):
             yield Box(classes.names[index], *extent)
@@ -143,7 +147,9 @@ class Targets:
                 found |= {box.name for box in self.boxes(record, (1, 1))}
             except BadFile:
                 continue  # It fails by name when its turn comes.
-        return sorted(found - {ANY_CLASS}, key=lambda name: name.zfill(9) if name.isdecimal() else name)
+        return sorted(
+            found - {ANY_CLASS}, key=lambda name: name.zfill(9) if name.isdecimal() else name
+        )
 
     def _find_coco_file(self, root: str, folder: str) -> File | None:
         return self._files.get(posixpath.join(root, "annotations", f"instances_{folder}.json"))

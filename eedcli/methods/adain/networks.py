@@ -83,7 +83,9 @@ class Vgg19(nn.Sequential):
 
     def __init__(self) -> None:
         widths = (64, 64, 0, 128, 128, 0, 256, 256, 256, 256, 0, 512)
-        super().__init__(nn.Conv2d(3, 3, 1), *_reflecting(3, widths, nn.MaxPool2d(2, ceil_mode=True)))
+        super().__init__(
+            nn.Conv2d(3, 3, 1), *_reflecting(3, widths, nn.MaxPool2d(2, ceil_mode=True))
+        )
 
     def forward(self, input: Tensor) -> list[Tensor]:
         return [super().forward(input)]

@@ -87,7 +87,9 @@ def _tiled(
     @torch.no_grad()
     def run(own: tuple[Span, Span]) -> list[tuple[int, Tensor]]:
         progress(0)
-        seen = [(max(0, a - OVERLAP), min(n, b + OVERLAP)) for (a, b), n in zip(own, size, strict=True)]
+        seen = [
+            (max(0, a - OVERLAP), min(n, b + OVERLAP)) for (a, b), n in zip(own, size, strict=True)
+        ]
         inner = [(a - start, b - start) for (a, b), (start, _) in zip(own, seen, strict=True)]
         if isinstance(inputs, Tensor):
             outputs = network(_cut(inputs, 1, seen))

@@ -144,7 +144,12 @@ def structure_row(y: int, height: int, rings: Rings, k: Constants) -> None:
         a = b = c = splat(-0.0)  # Adding minus zero compiles to nothing.
         for channel in range(len(k.channels)):
             i = x + channel * pitch
-            p, q, r, s = shifted(above, i, -1), load(above, i), shifted(below, i, -1), load(below, i)
+            p, q, r, s = (
+                shifted(above, i, -1),
+                load(above, i),
+                shifted(below, i, -1),
+                load(below, i),
+            )
             a, b, c = add_structure(a, b, c, p, q, r, s, k.mix)
         store(out, x, a)
         store(out, x + pitch, b)

@@ -91,7 +91,9 @@ def self_check(device: torch.device, channels: int, settings: Diffusion) -> None
         error = float((flow.read(0).cpu() - reference.read(0)).abs().max())
     except torch.OutOfMemoryError:
         raise
-    except Exception as failure:  # Triton, ptxas, the C compiler and the driver each have their own.
+    except (
+        Exception
+    ) as failure:  # Triton, ptxas, the C compiler and the driver each have their own.
         raise EedError(f"The GPU kernel cannot run on {device}: {failure}. Use the CPU.") from None
     if not error <= SELF_CHECK_TOLERANCE:
         raise EedError(

@@ -41,7 +41,9 @@ def _as_vector(context, builder, value, numba_type):
 
 
 def _broadcast(builder, scalar):
-    first = builder.insert_element(ir.VectorType(scalar.type, LANES)(None), scalar, ir.IntType(32)(0))
+    first = builder.insert_element(
+        ir.VectorType(scalar.type, LANES)(None), scalar, ir.IntType(32)(0)
+    )
     return builder.shuffle_vector(first, first, _LANE_NUMBERS(None))
 
 
@@ -99,7 +101,9 @@ def shifted(typing, row, x, offset):
         lanes = builder.add(skip, _LANE_NUMBERS(list(range(LANES))))
         kind = ir.FunctionType(_REGISTER, [_REGISTER, _LANE_NUMBERS, _REGISTER])
         name = "llvm.x86.avx512.vpermi2var.ps.512"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [low, lanes, high])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, name), [low, lanes, high]
+        )
 
     return _VECTOR(_ROW, types.intp, types.intp), lower
 

@@ -1,0 +1,55 @@
+"""Getting batches to the model in time."""
+
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from torch.utils.data import DataLoader, Dataset
+
+from eedcli.errors import EedError
+from eedcli.learning.world import World
+
+_MAX_PROCESSES = 12
+
+
+def spread_over(world: World) -> Callable[..., Iterable[Any]]:
+    """A `map` for the examples of one batch. On a CPU, loading takes its turn on all cores."""
+    on_cpu = world.device.type == "cpu"
+    return ThreadPoolExecutor(world.cores).map if on_cpu and world.cores > 1 else map
+
+
+class _Calls(Dataset[Any]):
+    def __init__(self, load: Callable[[Any], Any]) -> None:
+        self.load = load
+
+    def __getitem__(self, index: Any) -> Any:
+        try:
+            return self.load(index)
+        except EedError as error:
+            return error  # Raised in a worker, it would be wrapped in a traceback.
+
+
+def load_ahead(load: Callable[[Any], Any], indices: Sequence[Any], world: World) -> Iterator[Any]:
+    """`map(load, indices)`, in other processes while a GPU computes."""
+    if world.device.type != "cuda":
+        yield from map(load, indices)
+        return
+    for batch in DataLoader(
+        _Calls(load),
+        batch_size=None,
+        sampler=indices,
+        num_workers=min(world.cores, _MAX_PROCESSES),
+        multiprocessing_context="fork",
+        pin_memory=True,
+        collate_fn=lambda batch: batch,
+        worker_init_fn=_leave_signals_to_parent,
+    ):
+        if isinstance(batch, EedError):
+            raise batch
+        yield batch
+
+
+def _leave_signals_to_parent(worker: int) -> None:
+    for number in (signal.SIGINT, signal.SIGUSR1):
+        signal.signal(number, signal.SIG_IGN)

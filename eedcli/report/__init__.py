@@ -1,0 +1,1 @@
+"""Results as tables and figures, and those as files."""

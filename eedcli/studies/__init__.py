@@ -1,0 +1,1 @@
+"""A study file becomes duplicates, runs, evaluations and a report."""

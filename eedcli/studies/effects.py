@@ -1,0 +1,80 @@
+"""What a duplicate did to the data, beside a Gaussian blur that removes as much texture.
+
+Any blur hurts a network, so a drop on diffused data shows texture bias only if edges were kept.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from eedcli.data.decode import read_rgb
+from eedcli.data.labels.masks import read_values
+from eedcli.learning.labelled import Source
+from eedcli.learning.metrics import boundaries, gradient_norm
+
+SAMPLES = 16
+_MARGIN = 3
+_STRONG_EDGES = 0.05
+
+
+class Effect(NamedTuple):
+    texture_lost: float
+    edges_kept: float
+    blur_sigma: float | None
+    """None where no blur loses as much, as when texture was added."""
+    blur_edges_kept: float | None
+    from_masks: bool
+
+
+def _blurred(image: Any, sigma: float) -> Any:
+    return cv2.GaussianBlur(image.astype(np.float32), (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
+
+
+def measure(
+    originals: Sequence[Any], results: Sequence[Any], masks: Sequence[Any] | None
+) -> Effect | None:
+    """Texture and edge strength are mean gradient norms, inside segments and on their boundaries.
+    Without masks, the strongest edges of the smoothed original stand in for boundaries."""
+    if masks:
+        edges = [boundaries(mask) for mask in masks]
+    else:
+        norms = [gradient_norm(_blurred(image, 2)) for image in originals]
+        edges = [norm > np.quantile(norm, 1 - _STRONG_EDGES) for norm in norms]
+    square = np.ones((2 * _MARGIN + 1,) * 2, np.uint8)
+    insides = [cv2.dilate(edge.astype(np.uint8), square) == 0 for edge in edges]
+
+    def sums(images: Sequence[Any]) -> Any:
+        parts = zip(map(gradient_norm, images), insides, edges, strict=True)
+        return np.sum(
+            [(norm[inside].sum(), norm[edge].sum()) for norm, inside, edge in parts], axis=0
+        )
+
+    before = sums(originals)
+    if not before.all():
+        return None
+    texture, kept = (sums(results) / before).tolist()
+    low, high = 0.1, 50.0
+    for _ in range(11):
+        sigma = (low * high) ** 0.5
+        blur_texture, blur_kept = (sums([_blurred(x, sigma) for x in originals]) / before).tolist()
+        low, high = (sigma, high) if blur_texture > texture else (low, sigma)
+    matched = texture < 1 and abs(blur_texture - texture) < 0.01
+    return Effect(
+        1 - texture, kept, *((sigma, blur_kept) if matched else (None, None)), bool(masks)
+    )
+
+
+def effect_of(original: Source, duplicate: Source, folder: str = "") -> Effect | None:
+    """`folder` is the part of the original that was duplicated."""
+    made = {f"{folder}/{r.photo.key}".lstrip("/"): r.photo for r in duplicate.targets.records}
+    records = [record for record in original.targets.records if record.photo.key in made]
+    with_masks = [record for record in records if record.mask and record.split != "test"]
+    records = with_masks or records
+    records = records[:: max(1, len(records) // SAMPLES)][:SAMPLES]
+    images = [read_rgb(record.photo) for record in records]
+    masks = [read_values(record.mask) for record in records if record.mask] if with_masks else None
+    if not images or any(m.shape != x.shape[:2] for m, x in zip(masks or (), images, strict=False)):
+        return None
+    return measure(images, [read_rgb(made[record.photo.key]) for record in records], masks)
