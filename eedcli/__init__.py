@@ -1,5 +1,6 @@
 """Label-preserving duplicates of image datasets, for studies of texture bias."""
 
+import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,7 +13,5 @@ __all__ = ["diffuse"]
 def __getattr__(name: str) -> object:
     # Imported on first use, so that `eed --help` does not wait for numpy.
     if name in __all__:
-        from eedcli import api
-
-        return getattr(api, name)
+        return getattr(importlib.import_module("eedcli.api"), name)
     raise AttributeError(f"module 'eedcli' has no attribute {name!r}")

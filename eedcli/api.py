@@ -73,7 +73,7 @@ def apply(method: Method, image: ImageT, *, stretch: bool = False) -> ImageT:
         result = _on_tensor(method, image, stretch)
     else:
         raise TypeError(f"Expected a PIL image, an array or a tensor, not {type(image).__name__}.")
-    return result  # type: ignore[no-any-return]
+    return result
 
 
 def _on_array(method: Method, image: NDArray[Any], stretch: bool) -> NDArray[Any]:

@@ -65,10 +65,13 @@ class Diffuse(_ImageTransform):
         preset: StrPath = "mild",
         steps: int | None = None,
         solver: str | None = None,
+        *,
+        threads: int | None = None,
         **settings: Any,
     ) -> None:
         super().__init__()
         self.settings = presets.load(Diffusion, preset, steps=steps, solver=solver, **settings)
+        self.threads = threads
         if len(self.settings.steps) > 1:
             raise UsageError("Diffuse returns one image, so it takes one step count.")
 
@@ -76,7 +79,7 @@ class Diffuse(_ImageTransform):
         return {"seed": 0}
 
     def _on_image(self, image: Any, seed: int) -> Any:
-        return api.diffuse(image, **self.settings.model_dump())
+        return api.diffuse(image, threads=self.threads, **self.settings.model_dump())
 
 
 class Texturize(_ImageTransform):

@@ -149,7 +149,7 @@ _TRAIN_EXTRA = ("faster_coco_eval", "jinja2", "matplotlib", "segmentation_models
 
 
 def need_train_extra() -> None:
-    """Asked before any work, since the libraries themselves are imported only when they are used."""
+    """Asked before any work, since the libraries are imported only when they are used."""
     if missing := [name for name in _TRAIN_EXTRA if find_spec(name) is None]:
         raise UsageError(
             f"This command needs the `train` extra ({', '.join(missing)}). In eed's source folder, "

@@ -75,7 +75,7 @@ def train_and_report(
     course: Course, training: Training, seed: int, out: Path, world: World, *, quiet: bool
 ) -> None:
     started = time.monotonic()
-    losses = []
+    losses: list[float] = []
 
     def progress(done: int, steps: int, loss: float) -> None:
         if not losses:

@@ -74,8 +74,8 @@ def decode(data: bytes, white_level: int | None = None) -> Picture:
             pixels, white = _with_opencv(data), _netpbm_white(data)
         else:
             image.load()
-            pixels = _with_opencv(data) if deep and image.mode[0] not in "IF" else None
-            pixels = working_pixels(image) if pixels is None else pixels
+            deep_colour = deep and image.mode[0] not in "IF"
+            pixels = _with_opencv(data) if deep_colour else working_pixels(image)
             white = 65535 if deep else 255
         _check_samples(image, pixels)
         metadata = {k: v for k in ("exif", "icc_profile", "dpi", "xmp") if (v := image.info.get(k))}

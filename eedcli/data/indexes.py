@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import yaml
 
@@ -57,7 +58,7 @@ class Repointer:
         try:
             # Bytes that are not UTF-8 are stood in for one by one, so positions stay right.
             tokens = yaml.scan(re.sub("[\udc80-\udcff]", "?", text))
-            scalars = [token for token in tokens if isinstance(token, yaml.ScalarToken)]
+            scalars: list[Any] = [token for token in tokens if isinstance(token, yaml.ScalarToken)]
         except yaml.YAMLError:
             yield from self._in_list(text, folder)
             return

@@ -37,6 +37,6 @@ class Crops:
         pixels = np.asarray(photo.resize((self.size,) * 2, Image.Resampling.BICUBIC, box))
         pixels = pixels[:, :: rng.choice([1, -1])]
         if recolour:
-            pixels = np.rot90(pixels, rng.integers(4))[..., rng.permutation(3)]
+            pixels = np.rot90(pixels, int(rng.integers(4)))[..., rng.permutation(3)]
             pixels = 255 - pixels if rng.random() < 0.25 else pixels
         return torch.from_numpy(pixels.copy()).permute(2, 0, 1) / 255

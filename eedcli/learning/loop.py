@@ -122,7 +122,7 @@ def fit(
     def save(step: int) -> None:
         if world.leads:
             state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
-            run.save_checkpoint(state | {"step": step, "log": log})  # type: ignore[operator]
+            run.save_checkpoint(state | {"step": step, "log": log})
 
     batches = _Batches(lesson, training.batch_size, seed, world)
     with _Deferred() as stop:

@@ -80,7 +80,7 @@ def regrouped(
         if kind == "segment" and logits.shape[2:] != images.shape[2:]:
             logits = interpolate(logits, images.shape[2:], mode="bilinear")
         if groups == [[output] for output in range(outputs)]:
-            return logits  # type: ignore[no-any-return]
+            return logits
         return torch.stack([pool(logits[:, group]) for group in groups], 1)
 
     return detect if kind == "detect" else label

@@ -65,7 +65,7 @@ def gradient_norm(image: Array) -> Array:
     """Central differences over all channels, in grey levels a pixel."""
     padded = np.pad(image.astype(np.float32), ((1, 1), (1, 1), (0, 0)), "edge")
     dy, dx = padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]
-    return np.sqrt(np.einsum("ijk,ijk->ij", dy, dy) + np.einsum("ijk,ijk->ij", dx, dx)) / 2  # type: ignore[no-any-return]
+    return np.sqrt(np.einsum("ijk,ijk->ij", dy, dy) + np.einsum("ijk,ijk->ij", dx, dx)) / 2
 
 
 def boundaries(labels: Array) -> Array:

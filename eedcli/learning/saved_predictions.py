@@ -1,5 +1,6 @@
 """Masks that another framework has predicted."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -48,4 +49,4 @@ class SavedPredictions:
 
 
 def _name(stem: str) -> str:
-    return identity(stem.replace("_prediction", "").replace("_pred", ""))
+    return identity(re.sub(r"_(pred(iction)?|labelIds)(?![a-z])", "", stem))

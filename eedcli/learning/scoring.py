@@ -1,7 +1,7 @@
 """One model on one dataset."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
@@ -80,7 +80,7 @@ class Scoring:
                     return imagenet()
         return self.questions.classes or ClassSet.of(self.data.own_classes)
 
-    def _example(self, index: int) -> Example:
+    def example(self, index: int) -> Example:
         image, target = self.data.read(index, self.classes)
         if self.kind == "classify":
             # Cue conflicts are shown whole, as in the published measurements.
@@ -88,27 +88,33 @@ class Scoring:
             image = _fitted(image, self.subject.size, share, self.subject.interpolation)
         return image, target
 
-    def run(self, world: World, progress: Callable[[float], None]) -> Score:
+    def batches(self, world: World) -> Sequence[range]:
+        """Dealt out whole and unpadded, so any number of processes gives the same numbers."""
         step = _CLASSIFY_BATCH.get(world.device.type, 16) if self.kind == "classify" else 1
         indices = range(len(self.data))
-        # Whole batches are dealt out, unpadded, so any number of processes gives the same numbers.
-        batches = world.shard.take([indices[start : start + step] for start in indices[::step]])
+        return world.shard.take([indices[start : start + step] for start in indices[::step]])
+
+    def run(self, world: World, progress: Callable[[float], None]) -> Score:
+        batches, indices = self.batches(world), range(len(self.data))
         each, predictions = spread_over(world), self._predictor(world)
         shown = indices[len(indices) // (2 * _EXAMPLES) :: max(1, len(indices) // _EXAMPLES)][
             :_EXAMPLES
         ]
 
         def load(batch: range) -> tuple[Any, Any]:
-            return self.task.collate(list(each(self._example, batch)))
+            return self.task.collate(list(each(self.example, batch)))
 
         tallies: dict[str, Any] = {}
-        details = []
+        details: list[tuple[Any, ...]] = []
         for batch, (images, truth) in zip(batches, load_ahead(load, batches, world), strict=True):
             with torch.no_grad():
                 found = dict(predictions(batch, images, truth))
             for name, predicted in found.items():
                 tally = self.task.tally(truth, predicted, len(self.classes.names))
-                tallies[name] = operator.iadd(tallies[name], tally) if name in tallies else tally
+                if name in tallies:
+                    tallies[name] += tally
+                else:
+                    tallies[name] = tally
             first = np.asarray(images[0]), np.asarray(truth[0]), found[""][0]
             details.append((batch[0], *self._details(batch, found[""], first, batch[0] in shown)))
             progress(1 / len(batches))

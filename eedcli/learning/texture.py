@@ -21,9 +21,14 @@ KL_WEIGHT = 1e-3
 class _Autoencoder(nn.Module):
     def __init__(self, layers: int) -> None:
         super().__init__()
-        for name, shape in autoencoder.shapes(layers).items():
-            start = torch.randn(shape) * (shape[0] ** -0.5 / 2 if "weight" in name else 0)
-            self.register_parameter(name, nn.Parameter(start))
+        # It starts as a rotation and its inverse, where tanh is nearly straight. From random
+        # weights, photographs take very long to teach the finest patterns.
+        for i, gain in enumerate([0.5, *[1.0] * (layers - 2), 4.0]):
+            size = 3 * 9 ** (i + 1)
+            rotation = nn.init.orthogonal_(torch.empty(size, size))
+            for side, start in (("encoder", rotation * gain), ("decoder", rotation.T / gain)):
+                self.register_parameter(f"{side}_weight_{i}", nn.Parameter(start.contiguous()))
+                self.register_parameter(f"{side}_bias_{i}", nn.Parameter(torch.zeros(size)))
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         weights = dict(self.named_parameters())
@@ -38,7 +43,11 @@ class TextureLesson(Lesson):
         self.crops = Crops(photos, patch * max(1, round(training.size / patch)), training.scale)
 
     def example(self, index: int, rng: np.random.Generator) -> Tensor:
-        return self.crops.draw(index, rng, recolour=True)
+        """Tinted and a little noisy, so that a few photographs teach every colour and pattern."""
+        crop = self.crops.draw(index, rng, recolour=True).numpy()
+        tinted = crop * rng.uniform(0.7, 1.3, (3, 1, 1)) + rng.uniform(-0.2, 0.2, (3, 1, 1))
+        noise = rng.standard_normal(crop.shape, np.float32) * rng.uniform(0, 0.1)
+        return torch.from_numpy((tinted + noise).clip(0, 1).astype(np.float32))
 
     def loss(self, model: nn.Module, batch: Tensor, device: torch.device) -> Tensor:
         images = batch.to(device).permute(0, 2, 3, 1) * 2 - 1
@@ -47,7 +56,7 @@ class TextureLesson(Lesson):
         mean = vectors.mean(0)
         variance = (vectors - mean).square().mean(0) + 1e-8
         divergence = (mean**2 + variance - variance.log() - 1).mean() / 2
-        return (rebuilt - images).square().mean() + KL_WEIGHT * divergence  # type: ignore[no-any-return]
+        return (rebuilt - images).square().mean() + KL_WEIGHT * divergence
 
 
 class TextureCourse(Course):

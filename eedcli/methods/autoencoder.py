@@ -16,15 +16,6 @@ Weights = Mapping[str, Array]
 _BAND_PIXELS = 200_000  # A band of this size stays in cache through all layers.
 
 
-def shapes(layers: int) -> dict[str, tuple[int, ...]]:
-    return {
-        f"{side}_{kind}_{i}": (3 * 9 ** (i + 1),) * dimensions
-        for side in ("encoder", "decoder")
-        for i in range(layers)
-        for kind, dimensions in (("weight", 2), ("bias", 1))
-    }
-
-
 def layer_count(weights: Weights) -> int:
     return len(weights) // 4
 

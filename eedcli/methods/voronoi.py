@@ -40,7 +40,7 @@ def draw_origins(height: int, width: int, count: int, seed: int) -> NDArray[np.i
     offsets = rng.integers(-low, (height, width) - high)  # Each cell stays inside the frame.
     origins = (offsets @ (width, 1)).take(cells)
     origins += np.arange(cells.size).reshape(cells.shape)
-    return origins  # type: ignore[no-any-return]
+    return origins
 
 
 def gather(pixels: NDArray[Any], origins: NDArray[np.intp]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""A contact sheet of a few photographs under several operations, and what a whole run would cost."""
+"""A contact sheet of a few photographs under several operations, and a whole run's cost."""
 
 import math
 import os

@@ -116,7 +116,7 @@ class Duplicate:
         return Written(key, len(data), digest(data))
 
     def record(self, entry: Entry) -> None:
-        """Journal a finished file, and remove what an earlier version of it made and this did not."""
+        """Journal a finished file, and remove outputs that only its earlier version had."""
         if older := self.journal.entries.get(entry.key):
             for key in {out.key for out in older.outputs} - {out.key for out in entry.outputs}:
                 self.make_folder(key.rpartition("/")[0])

@@ -127,8 +127,8 @@ def _prepare(plan: Plan) -> None:
     unused = [key for key in (*files, *plan.dataset.tree.left_out) if key not in roles]
     for duplicate in plan.duplicates.values():
         write_plan(duplicate.root, roles, unused, whole=whole)
-        for folder in plan.dataset.tree.empty_folders if plan.operation.same_tree else ():
-            duplicate.make_folder(folder)
+        for empty in plan.dataset.tree.empty_folders if plan.operation.same_tree else ():
+            duplicate.make_folder(empty)
 
 
 def _tidy(plan: Plan) -> None:

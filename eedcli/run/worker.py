@@ -85,7 +85,7 @@ class Work:
                     pixels += taken[task.key][1].picture.colour[..., 0].size
             if task.role == TRANSFORMED and task.key not in taken:
                 self._start(1)
-                self._advance(1)
+                self.partial[threading.get_ident()] += 1
             if taken and len(taken) >= fair_share:
                 break
         return taken
@@ -142,9 +142,6 @@ class Work:
             self._unstarted -= count
             return -(-cores // last_round) if self._unstarted < last_round else 1
 
-    def _advance(self, photographs: float) -> None:
-        self.partial[threading.get_ident()] += photographs
-
     def _transform(self, taken: dict[str, tuple[Task, Loaded, str]]) -> None:
         threads, thread = self._start(len(taken)), threading.get_ident()
         finished = self.partial[thread]
@@ -153,7 +150,7 @@ class Work:
             def progress(share: float) -> None:
                 if self.stopping.is_set():
                     raise Stopped
-                self._advance(share * len(batch))
+                self.partial[thread] += share * len(batch)
 
             progress(0)
             needed = (name for item in batch for name in taken[item.sample.photo.key][0].variants)

@@ -45,7 +45,7 @@ def evaluate_study(space: Workspace, world: World, advance: Callable[[float], No
 
 
 def _kept(scoring: Scoring, folder: Path, world: World, advance: Callable[[float], None]) -> Score:
-    """Scores stay on disk, so that an evaluation resumes. Their name covers all that decides them."""
+    """Scores are kept, so that an evaluation resumes. Their name covers all that decides them."""
     files = [file for record in scoring.data.records for file in (record.photo, *record.files)]
     questions = replace(scoring.questions, classes=None)
     facts = (
@@ -113,6 +113,6 @@ def _effects_table(space: Workspace) -> Iterator[tables.Table]:
             "What the duplicates did to the data",
             [*header, "Blur sigma", "Boundaries from"],
             rows,
-            f"Mean gradient norm inside segments and on their boundaries, in up to {effects.SAMPLES} "
-            "photographs. The Gaussian blur is the one that loses as much texture.",
+            "Mean gradient norm inside segments and on their boundaries, in up to "
+            f"{effects.SAMPLES} photographs. The blur is the Gaussian that loses as much texture.",
         )

@@ -61,9 +61,8 @@ def measure(
         blur_texture, blur_kept = (sums([_blurred(x, sigma) for x in originals]) / before).tolist()
         low, high = (sigma, high) if blur_texture > texture else (low, sigma)
     matched = texture < 1 and abs(blur_texture - texture) < 0.01
-    return Effect(
-        1 - texture, kept, *((sigma, blur_kept) if matched else (None, None)), bool(masks)
-    )
+    control = (sigma, blur_kept) if matched else (None, None)
+    return Effect(1 - texture, kept, control[0], control[1], bool(masks))
 
 
 def effect_of(original: Source, duplicate: Source, folder: str = "") -> Effect | None:

@@ -1,5 +1,7 @@
-"""A study in its folder: `duplicates/`, `runs/`, `scores/` and `reports/`. Several studies may share
-one folder, and then share the duplicates and runs that they have in common."""
+"""A study in its folder: `duplicates/`, `runs/`, `scores/` and `reports/`.
+
+Several studies may share one folder, and with it the duplicates and runs that they have in common.
+"""
 
 import json
 import os

@@ -7,18 +7,18 @@ training: {iterations: 1000, batch_size: 8, optimizer: adamw, learning_rate: 6e-
 datasets:
   camvid: {help: "CamVid at 480x360, as in SegNet-Tutorial's CamVid/ folder."}
 duplicates:
-  # CamVid's frames are about a third as tall as Cityscapes', so its step counts are an eighth.
-  mild: {from: camvid, command: diffuse, preset: mild, settings: {steps: [362, 724, 1024]}}
-  strong: {from: camvid, command: diffuse, preset: strong, settings: {steps: [128, 724]}}
+  # Half the paper's step counts, since the frames are small.
+  mild: {from: camvid, command: diffuse, preset: mild, settings: {steps: [1448, 2896, 4096]}}
+  strong: {from: camvid, command: diffuse, preset: strong, settings: {steps: [512, 2896]}}
 models:
   original: {data: camvid}
-  diffused: {data: mild/724}
+  diffused: {data: mild/2896}
   RandomEED:
-    data: {camvid: 0.8, mild/362: 0.05, mild/1024: 0.05, strong/128: 0.05, strong/724: 0.05}
+    data: {camvid: 0.8, mild/1448: 0.05, mild/4096: 0.05, strong/512: 0.05, strong/2896: 0.05}
 evaluate:
-  data: [camvid, mild/724, strong/724]
+  data: [camvid, mild/2896, strong/2896]
   fgsm: [2, 8]
-  fgsm_data: [camvid, mild/724]
+  fgsm_data: [camvid, mild/2896]
   segments: true
   differences:
-    - [[diffused, mild/724], [original, camvid]]
+    - [[diffused, mild/2896], [original, camvid]]

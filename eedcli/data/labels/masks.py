@@ -96,9 +96,9 @@ def read_values(file: File, table: Table | None = None) -> NDArray[Any]:
     tag_in_red = table is not None and table.title.startswith("carla") and red.max() < 32
     if tag_in_red and not (green.any() or blue.any()):
         return red
-    if np.array_equal(red, green) and np.array_equal(red, blue) and table is not None:
-        if all(int(value) in table.names for value in distinct(red)):
-            return red
+    is_grey = np.array_equal(red, green) and np.array_equal(red, blue)
+    if is_grey and table is not None and all(int(value) in table.names for value in distinct(red)):
+        return red
     return _COLOURED | red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
 
 

@@ -80,7 +80,7 @@ class Targets:
         return masks.classes_of(values, self.table, classes, file.key)
 
     def objects(self, record: Record, classes: ClassSet, size: Size) -> Iterator[Box]:
-        """A box around each instance in the mask, or each connected segment where there are none."""
+        """A box around each instance, or each connected segment where there are none."""
         indices = self.mask(record, classes, size)
         if file := record.find(self.layout.instances):
             channels = _sized(masks.read_channels(file), file, size)

@@ -71,4 +71,4 @@ def finish(model: Any, size: int, scale: tuple[float, float]) -> nn.Module:
     # Anchors and boxes take the dtype of these outputs, and bfloat16 cannot count pixels.
     for module in (model.backbone, model.rpn.head, model.roi_heads.box_predictor):
         module.register_forward_hook(_to_float32)
-    return model  # type: ignore[no-any-return]
+    return model

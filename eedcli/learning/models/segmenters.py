@@ -46,7 +46,7 @@ class Mini(nn.Module):
         skips = [x := stage(x) for stage in self.encoder]
         for up, skip in zip(reversed(self.decoder), skips[2:0:-1], strict=True):
             x = _resized(up(x), skip) + skip
-        return self.head(x)  # type: ignore[no-any-return]
+        return self.head(x)
 
 
 class FcnVgg16(nn.Module):
@@ -66,7 +66,7 @@ class FcnVgg16(nn.Module):
         pool4 = self.features[17:24](pool3)
         x = self.scores[0](self.top(self.features[24:](pool4)))
         x = _resized(x, pool4) + self.scores[1](pool4)
-        return _resized(x, pool3) + self.scores[2](pool3)  # type: ignore[no-any-return]
+        return _resized(x, pool3) + self.scores[2](pool3)
 
 
 class DeepLabV2(nn.Module):

@@ -36,7 +36,8 @@ class Segment(Task):
             np.full((size, size, 3), 115, np.uint8),
             np.full((size, size), IGNORE, np.int16),
         )
-        pixels[:height, :width] = image.resize((width, height), Image.Resampling.BILINEAR, box)
+        crop = image.resize((width, height), Image.Resampling.BILINEAR, box)
+        pixels[:height, :width] = np.asarray(crop)
         mask[:height, :width] = target[rows][:, columns]
         flip = flipped(training, rng)
         return pixels[:, flip], mask[:, flip]

@@ -1,6 +1,7 @@
 """Encoders and decoders. Images are N x 3 x H x W on the scale 0 to 1."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -37,7 +38,7 @@ class Vgg16(nn.Module):
 
 
 def for_decoder(levels: Iterable[Tensor]) -> list[Tensor]:
-    """relu4_1 has the strokes, relu3_1 keeps shapes in place, and a coarse relu1_1 has the colours."""
+    """relu4_1 has the strokes, relu3_1 keeps shapes in place, a coarse relu1_1 has the colours."""
     return [x if i else avg_pool2d(x, 4) for i, x in enumerate(levels) if i != 1]
 
 
@@ -66,7 +67,7 @@ class Decoder(nn.Module):
     def forward(self, levels: Sequence[Tensor]) -> Tensor:
         colours, shapes, strokes = levels
         deep = interpolate(self.deep(strokes / 8), scale_factor=2)  # all of about unit size
-        return self.rest(torch.cat([colours, shapes / 8, deep], 1)).float() + 0.5  # type: ignore[no-any-return]
+        return self.rest(torch.cat([colours, shapes / 8, deep], 1)).float() + 0.5
 
 
 def _reflecting(channels: int, widths: Sequence[int], resampling: nn.Module) -> list[nn.Module]:
@@ -88,7 +89,7 @@ class Vgg19(nn.Sequential):
         )
 
     def forward(self, input: Tensor) -> list[Tensor]:
-        return [super().forward(input)]
+        return [reduce(lambda x, layer: layer(x), self, input)]
 
 
 class Vgg19Decoder(nn.Sequential):
@@ -99,4 +100,4 @@ class Vgg19Decoder(nn.Sequential):
         super().__init__(*_reflecting(512, widths, nn.Upsample(scale_factor=2))[:-1])
 
     def forward(self, input: Sequence[Tensor]) -> Tensor:
-        return super().forward(input[0])  # type: ignore[no-any-return]
+        return reduce(lambda x, layer: layer(x), self, input[0])

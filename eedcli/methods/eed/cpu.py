@@ -78,14 +78,18 @@ def _common(first: range, second: range) -> range:
     return range(max(first.start, second.start), min(first.stop, second.stop))
 
 
+def _constants(settings: Diffusion, channels: int) -> Constants:
+    taps, others = (tuple(t[len(t) // 2 :]) for t in (image_taps(settings), tensor_taps(settings)))
+    numbers = np.array([tensor_scale(channels, settings.kappa), 1 - 2 * settings.alpha], np.float32)
+    return Constants(taps, others, (0,) * channels, numbers[0], numbers[1])
+
+
 class CpuFlow:
     """The result is the same to the bit for any batch and any number of threads."""
 
     def __init__(self, images: Planes, settings: Diffusion, threads: int, pool: Executor) -> None:
         count, channels, height, width = self.shape = images.shape
-        taps = (tuple(t[len(t) // 2 :]) for t in (image_taps(settings), tensor_taps(settings)))
-        scale, mix = np.float32([tensor_scale(channels, settings.kappa), 1 - 2 * settings.alpha])
-        k = self.constants = Constants(*taps, (0,) * channels, scale, mix)
+        k = self.constants = _constants(settings, channels)
         stages = max(int(leg.sweeps["stages"].max(initial=1)) for leg in legs(settings))
         overlap = stages + len(k.taps) + len(k.tensor_taps) - 1
 
@@ -138,12 +142,12 @@ class CpuFlow:
 def _overlaps(tiles: list[_Tile]) -> Iterator[list[tuple[Planes, Planes]]]:
     """For each tile with neighbours: its copies of their pixels, paired with the originals."""
     for tile in tiles:
-        shared = ((other, *map(_common, tile.seen, other.own)) for other in tiles)
-        if pairs := [
-            (tile.view(rows, columns), other.view(rows, columns))
-            for other, rows, columns in shared
-            if other is not tile and rows and columns
-        ]:
+        pairs = []
+        for other in tiles:
+            rows, columns = map(_common, tile.seen, other.own)
+            if other is not tile and rows and columns:
+                pairs.append((tile.view(rows, columns), other.view(rows, columns)))
+        if pairs:
             yield pairs
 
 

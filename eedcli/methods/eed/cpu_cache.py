@@ -26,7 +26,7 @@ _compiling = threading.Lock()
 
 def kernel_for(constants: cpu_kernel.Constants) -> Callable[..., None]:
     with _compiling:
-        return _compiled(numba.typeof(constants))  # type: ignore[no-any-return]
+        return _compiled(numba.typeof(constants))
 
 
 @cache

@@ -39,7 +39,7 @@ class GpuFlow:
     def _on(self, kernel: Any, *, corners: bool = False) -> Callable[..., None]:
         down = math.ceil((self.height + corners) / kernels.ROWS.value)
         across = math.ceil((self.width + corners) / kernels.COLUMNS.value)
-        return kernel[down * across, len(self.u)]  # type: ignore[no-any-return]
+        return kernel[down * across, len(self.u)]
 
     def advance(self, sweeps: Sweeps) -> None:
         stage, size = self._on(kernels.stage), (self.height, self.width)
@@ -69,7 +69,7 @@ class GpuFlow:
         )
 
     def read(self, lead: float) -> Tensor:
-        return look_ahead(self.u, self.previous, lead)  # type: ignore[no-any-return]
+        return look_ahead(self.u, self.previous, lead)
 
 
 def checked_flow(images: Tensor, settings: Diffusion) -> GpuFlow:

@@ -88,4 +88,4 @@ class ReferenceFlow:
                 self.u, self.previous = self.read(momentum) + change, self.u
 
     def read(self, lead: float) -> Tensor:
-        return look_ahead(self.u, self.previous, lead)  # type: ignore[no-any-return]
+        return look_ahead(self.u, self.previous, lead)

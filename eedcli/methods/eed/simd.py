@@ -4,7 +4,7 @@ Explicit vectors leave no scalar remainder loops and no aliasing checks, so narr
 full speed and every pixel gets the same instructions wherever a tile happens to begin.
 """
 
-# mypy: disable-error-code="no-untyped-def, no-untyped-call"
+# mypy: disable-error-code="no-untyped-def, no-untyped-call, misc"
 import operator
 
 from llvmlite import ir

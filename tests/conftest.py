@@ -1,0 +1,76 @@
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+# Before numpy and torch load: the tests run side by side, a core each.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+from click.testing import CliRunner
+from hypothesis import settings
+
+from eedcli.cli.main import eed as command
+from eedcli.errors import EedError
+
+settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("quick")
+
+EED = [sys.executable, "-m", "eedcli"]
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def eed(tmp_path, monkeypatch):
+    """Runs a command in this process, in `tmp_path`, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0, input=None):
+        result = CliRunner().invoke(command, list(map(str, arguments)), input=input)
+        outcome = Outcome(result.exit_code, result.stdout, result.stderr)
+        if isinstance(result.exception, EedError):
+            outcome.status = result.exception.exit_status
+            outcome.err += str(result.exception)
+        elif result.exception and not isinstance(result.exception, SystemExit):
+            raise result.exception
+        assert outcome.status == status, outcome
+        return outcome
+
+    return run
+
+
+def start(*arguments, **options):
+    """The command as a process of its own."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*EED, *map(str, arguments)], **(pipes | options))
+
+
+@pytest.fixture(scope="session")
+def adain(tmp_path_factory):
+    """Flags for an untrained VGG16 and a decoder trained for it, since tests have no network."""
+    import torch
+    import trees
+    from safetensors.torch import save_file
+
+    from eedcli.methods.adain.networks import Vgg16
+
+    root = tmp_path_factory.mktemp("adain")
+    torch.manual_seed(0)
+    encoder = Vgg16()
+    for parameter in (p for p in encoder.parameters() if p.ndim > 1):
+        torch.nn.init.kaiming_normal_(parameter)
+    save_file(encoder.state_dict(), root / "vgg16.safetensors")
+    flags = ["--encoder", root / "vgg16.safetensors"]
+    arguments = ["train", "adain", trees.flat(root / "styles"), *flags, "--out", root / "run"]
+    short = ["--iterations", 1, "--size", 16, "--batch-size", 1, "--learning-rate", 1e-6]
+    result = CliRunner().invoke(command, list(map(str, arguments + short)), catch_exceptions=False)
+    assert result.exit_code == 0
+    return [*flags, "--weights", root / "run"]
