@@ -65,7 +65,7 @@ def load(
 
 
 def check_version(values: dict[str, Any], source: StrPath) -> None:
-    if (version := values.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
+    if str(version := values.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise UsageError(f"{source}: version {version!r} is unknown; this eed reads version 1.")
 
 

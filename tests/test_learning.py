@@ -288,3 +288,34 @@ def test_bad_data_gets_an_error_and_no_number(eed):
     assert "diverged" in error
     assert not Path("y/weights.safetensors").exists()
     eed("evaluate", "run", "--on", "good", "--out", "folders", status=2)
+
+
+def test_own_masks_are_not_read_as_another_datasets(eed):
+    for name in ("a", "b"):
+        put("own", f"images/{name}.png")
+        put("own", f"labels/{name}.png", trees.scene(0, 7, 8))
+        put("numbered", f"images/0000{ord(name) % 10}.png")
+        put("numbered", f"labels/0000{ord(name) % 10}.png", trees.scene(0, 7, 8))
+    assert "3 classes" in eed("train", "segment", "own", "--out", "run", *SMOKE).err
+    assert "--layout masks" in eed("train", "segment", "numbered", "--out", "x", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("kind", "tree", "moves"),
+    [
+        (
+            "segment",
+            trees.cityscapes,
+            {f: f"{f}_trainvaltest/{f}" for f in ("gtFine", "leftImg8bit")},
+        ),
+        ("detect", trees.coco, {f: f"images/{f}" for f in ("train2017", "val2017")}),
+        ("classify", trees.imagefolder, {"train": "wrapper/all", "val": "../gone"}),
+    ],
+)
+def test_as_people_unpack_them(eed, kind, tree, moves):
+    data = tree("data")
+    for old, new in moves.items():
+        (data / new).parent.mkdir(exist_ok=True)
+        (data / old).rename(data / new)
+    eed("train", kind, data, "--out", "run", *SMOKE)
+    assert Path("run/weights.safetensors").exists()

@@ -267,3 +267,11 @@ def test_one_image(eed, made):
     for destination in (f"src/{PHOTO}", "src/images", "src/images/00001.png", "one.txt"):
         eed("diffuse", f"src/{PHOTO}", destination, "--steps", 3, status=2)
     assert contents("src") == source
+
+
+def test_odd_names_of_src_and_dst(eed):
+    source, destination = os.fsdecode(b"-s\xff[a]"), os.fsdecode(b"-d\xfe[b]")
+    trees.gta5(source)
+    for _ in range(2):
+        eed("diffuse", "--steps", 1, "--", source, destination)
+    assert "Checked against" in eed("verify", "--", destination).out

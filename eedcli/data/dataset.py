@@ -50,14 +50,15 @@ def open_files(root: str) -> tuple[Tree, list[File]]:
 
 def open_dataset(root: str, selection: Selection) -> Dataset:
     tree, files = open_files(root)
-    suffixes = defaultdict(set)
+    by_type: dict[str, dict[str, str]] = defaultdict(dict)
     images = []
     for file in files:
         folder, _, suffix = split_key(file.key)
-        suffixes[folder].add(suffix)
+        by_type[folder].setdefault(suffix, file.key)
         if suffix in IMAGE_SUFFIXES or (not suffix and _is_image(file)):
             images.append(file)
-    parts = _recognise(root, suffixes, selection.layout)
+    examples = {folder: list(keys.values()) for folder, keys in by_type.items()}
+    parts = _recognise(root, examples, selection.layout)
 
     kept, chosen = _matcher("--keep", selection.keep, files), None
     if selection.images:
@@ -111,10 +112,10 @@ def _is_image(file: File) -> bool:
         return False
 
 
-def _recognise(root: str, suffixes: dict[str, set[str]], name: str | None) -> dict[str, Part]:
+def _recognise(root: str, examples: dict[str, list[str]], name: str | None) -> dict[str, Part]:
     if name in layouts.PLAIN_LAYOUTS:
         return {}
-    parts = layouts.recognise(suffixes, name)
+    parts = layouts.recognise(examples, name)
     if not parts and (part := layouts.enclosing(root)):
         return {"": part}
     if name and not parts:

@@ -45,7 +45,7 @@ def opened(file: BinaryIO) -> Iterator[Any]:
     except UnidentifiedImageError:
         empty = file.seek(0, io.SEEK_END) == 0
         raise BadFile("the file is empty" if empty else "not an image that eed can read") from None
-    except (BadFile, MemoryError):
+    except (EedError, MemoryError):
         raise
     except Exception as error:  # Decoders raise a dozen types for damaged files.
         raise BadFile(f"damaged image: {cause_of(error)}") from None

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from eedcli.errors import UsageError
@@ -16,7 +16,7 @@ class Layout:
     photos: str
     labels: str
     evidence: str | None = ""
-    """What a file below a label folder must match, as "path/.suffix", for this to be the layout.
+    """What a file below a label folder must match for this to be the layout.
     None where the folder names are unmistakable even alone."""
     masks: str | None = None
     """This and the next two are searched for in the paths of a photograph's label files."""
@@ -102,16 +102,38 @@ LAYOUTS = (
         street=True,
     ),
     Layout("yolo", "images", "labels", evidence=_TXT, boxes=r"labels/.*\.txt$"),
-    Layout("gta5", "images", "labels", _PNG, r"labels/.*\.png$", table="cityscapes", street=True),
+    Layout(
+        "gta5",
+        "images",
+        "labels",
+        evidence=r"/\d{5}\.png$",
+        masks=r"labels/.*\.png$",
+        table="cityscapes",
+        street=True,
+    ),
     Layout("voc-boxes", "images", "annotations", evidence=_XML, boxes=_XML),
-    Layout("ade20k", "images", r"annotations\w*", _PNG, r"annotations/.*\.png$", table="ade20k"),
-    Layout("masks", "(?i)images?|imgs?", "(?i)masks?", masks=r"(?i)(^|/)masks?/"),
+    Layout("coco", "images", "annotations", evidence=r"\d\.json$", boxes=r"\.json$"),
+    Layout(
+        "ade20k",
+        "images",
+        r"annotations\w*",
+        evidence=r"/ADE_\w+\.png$",
+        masks=r"annotations/.*\.png$",
+        table="ade20k",
+    ),
+    Layout(
+        "masks",
+        "(?i)images?|imgs?",
+        "(?i)masks?|labels|annotations",
+        evidence=r"\.(png|jpe?g|tiff?|bmp|gif)$",
+        masks=r"(?i)(^|/)(masks?|labels|annotations)/.*\.(png|jpe?g|tiff?|bmp|gif)$",
+    ),
 )
 UNKNOWN = Layout("plain folders", "", "", masks=r"(?i)mask|label|annot|seg|gt", boxes=_XML)
 PLAIN_LAYOUTS = ("imagefolder", "flat", "stl10")
 """Every image in these is a photograph."""
 CARLA_VERSIONS = ("carla-0.9.13", "carla-0.9.14")
-NAMES = (*(layout.name for layout in LAYOUTS), *CARLA_VERSIONS, *PLAIN_LAYOUTS)
+NAMES = (*{layout.name: None for layout in LAYOUTS}, *CARLA_VERSIONS, *PLAIN_LAYOUTS)
 
 
 def checked(name: str | None) -> str | None:
@@ -137,25 +159,27 @@ def lineage(folder: str) -> Iterator[str]:
     yield ""
 
 
-def recognise(suffixes: Mapping[str, set[str]], forced: str | None = None) -> dict[str, Part]:
-    """The photograph and label folders of every dataset, given the file suffixes in each folder."""
+def recognise(examples: Mapping[str, Iterable[str]], forced: str | None = None) -> dict[str, Part]:
+    """The photograph and label folders of every dataset, given a file of each type per folder."""
     children: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for folder in suffixes:
+    for folder in examples:
         for ancestor in filter(None, lineage(folder)):
             parent, _, name = ancestor.rpartition("/")
             children[parent][name].append(folder)
     forced = "carla" if forced in CARLA_VERSIONS else forced
-    parts = {}
-    for root, named in children.items():
+    parts: dict[str, Part] = {}
+    for root, named in sorted(children.items()):
+        outer = next((parts[above].layout for above in lineage(root) if above in parts), None)
         for layout in LAYOUTS:
-            if forced not in (None, layout.name):
+            # Cityscapes' downloads unpack into leftImg8bit_trainvaltest/leftImg8bit and the like.
+            if forced not in (None, layout.name) or layout is outer:
                 continue
             photos = list(filter(re.compile(layout.photos).fullmatch, named))
             labels = list(filter(re.compile(layout.labels).fullmatch, named))
             if forced or layout.evidence is None:
                 fits = bool(photos)
             else:
-                kinds = (f"{f}/{s}" for name in labels for f in named[name] for s in suffixes[f])
+                kinds = (key for name in labels for f in named[name] for key in examples[f])
                 fits = bool(photos) and any(map(re.compile(layout.evidence).search, kinds))
                 # Its photographs are a download of their own.
                 fits |= layout.name == "vkitti2" and bool(photos) and root.endswith("frames")

@@ -157,13 +157,13 @@ class Labelled:
     def keep_only(self, classes: ClassSet) -> None:
         """Photographs of other classes have no right answer."""
         if self.kind == "classify":
-            known = {name for name in self.own_classes if classes.index(name) is not None}
-            cues = self.textures or {}
-            self.records = [
-                record
-                for record in self.records
-                if {record.folder_class, cues.get(record.photo.key, record.folder_class)} <= known
-            ]
+            textures = self.textures or {}
+
+            def counts(record: Record) -> bool:
+                names = record.folder_class, textures.get(record.photo.key, record.folder_class)
+                return all(classes.index(str(name)) is not None for name in names)
+
+            self.records = list(filter(counts, self.records))
         if not self.records or all(classes.index(name) is None for name in self.own_classes):
             raise UsageError(
                 f"{self.source.path} has the classes {some(self.own_classes)}, and none of "

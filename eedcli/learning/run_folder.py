@@ -84,10 +84,13 @@ class RunFolder:
     def _plot(self, log: list[LogRow]) -> None:
         from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(6, 3.5), layout="constrained")
-        axes = figure.subplots(subplot_kw={"xlabel": "step", "ylabel": "loss", "yscale": "log"})
+        figure = Figure(figsize=(7, 4.5))
+        axes = figure.subplots(subplot_kw={"xlabel": "step", "ylabel": "loss"})
         steps, _, losses, _ = np.transpose(log)
-        axes.plot(steps, np.maximum(losses, 1e-12), marker="." if len(log) < 50 else None)
+        axes.plot(steps, losses, marker="." if len(log) < 50 else None)
+        axes.set_ylim(
+            0, min(losses.max() * 1.05, np.median(losses) * 5) or 1
+        )  # The start is steep.
         file = io.BytesIO()
         figure.savefig(file, format="png", dpi=120)
         write_whole(self.path / "loss.png", file.getvalue())

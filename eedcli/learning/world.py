@@ -64,7 +64,8 @@ def join(
         if tasks > 1:
             _meet_under_slurm(tasks)
     world = World(rank, torch.device(card), workers or cores)
-    torch.set_num_threads(world.cores)
+    asked = environment.get("OMP_NUM_THREADS", "")
+    torch.set_num_threads(workers or min(cores, max(1, int(asked)) if asked.isdecimal() else cores))
     if world.device.type == "cuda":
         torch.cuda.set_device(world.device)
     if rank.count > 1:

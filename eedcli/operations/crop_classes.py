@@ -13,7 +13,7 @@ from eedcli.data.labels.classes import OWN, ClassSet, load_classes
 from eedcli.data.labels.records import Record
 from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File, split_key
-from eedcli.errors import UsageError, some
+from eedcli.errors import BadFile, UsageError, some
 from eedcli.files import digest, spreadsheet_safe
 from eedcli.run.operation import Context, Division, Loaded, Operation, Output, Sample
 from eedcli.run.options import Options
@@ -51,7 +51,10 @@ class CropClasses(Operation):
         if targets.has_boxes:
             own = targets.box_names()
         else:
-            own = [name for name in targets.table.own if name != "background"]
+            try:
+                own = [name for name in targets.table.own if name != "background"]
+            except BadFile as error:
+                raise UsageError(f"{targets.root}: {error}.") from None
         name = self.settings.classes or ("crops11" if targets.layout.street else OWN)
         classes = ClassSet.of(own) if name == OWN else load_classes(name)
         known = own if targets.has_boxes else targets.table.names.values()

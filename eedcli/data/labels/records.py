@@ -1,5 +1,6 @@
 """Each photograph with its label files and its split. No pixels are read."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -101,10 +102,12 @@ def _assign_splits(records: list[Record], dataset: Dataset) -> None:
             is_class = depth == len(names) - 1 and len(siblings[tuple(names[:depth])]) > 1
             if (split := split_named(name)) and not (is_class and not dataset.parts):
                 return split, names[depth + 1] if depth + 1 < len(names) else None
-        return None, names[0] if names else None
+        return None, names[min(wrappers, len(names) - 1)] if names else None
 
     siblings: dict[tuple[str, ...], set[str | None]] = defaultdict(set)
-    for folder in {split_key(record.photo.key)[0] for record in records}:
+    folders = {split_key(record.photo.key)[0] for record in records}
+    wrappers = len(os.path.commonprefix([folder.split("/") for folder in folders]))
+    for folder in folders:
         *parents, name = folder.split("/")
         siblings[tuple(parents)].add(None if split_named(name) else name)
     for record in records:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eedcli.data.dataset import Dataset
+from eedcli.data.decode import opened
 from eedcli.data.labels import boxes as formats
 from eedcli.data.labels import masks
 from eedcli.data.labels.boxes import ANY_CLASS, Box
@@ -66,6 +67,14 @@ class Targets:
                     f"{' or '.join(CARLA_VERSIONS)}, or --layout masks if it is something else."
                 )
             title = self._layout_flag
+        if self.layout.name == "gta5" and self._layout_flag != "gta5":
+            first = next(filter(None, (record.mask for record in self.records)))
+            with first.open() as stream, opened(stream) as image:
+                if image.mode != "P":
+                    raise UsageError(
+                        f"{self.root} is laid out like GTA5, but its masks have no palette. Give "
+                        "--layout gta5 if they hold Cityscapes' label ids, else --layout masks."
+                    )
         if title == "ade20k":
             info = (f for key, f in self._files.items() if key.endswith("objectInfo150.txt"))
             return masks.ade20k_table(next(info, None))
@@ -104,8 +113,7 @@ class Targets:
         """Everything that a record's boxes are read from. Empty if it has no annotation."""
         files: list[File | None]
         if self.layout.name == "coco":
-            top = record.photo.key[len(record.root) :].lstrip("/").partition("/")[0]
-            files = [self._coco_file(record.root, top)]
+            files = [self._coco_file(record.root, record.photo.key.split("/")[-2])]
         elif self.layout.name == "vkitti2":
             scene = posixpath.dirname(record.root)
             files = [self._files.get(posixpath.join(scene, n)) for n in ("bbox.txt", "info.txt")]
