@@ -171,7 +171,7 @@ def test_bad_files_fail_by_name_and_the_rest_go_on(eed):
 
 @given(
     st.sampled_from(["PNG", "TIFF", "BMP", "PPM"]),
-    st.tuples(st.integers(1, 9), st.integers(1, 9), st.sampled_from([1, 3])),
+    st.tuples(st.integers(1, 9), st.sampled_from([1, 7, 20_001]), st.sampled_from([1, 3])),
     st.sampled_from([np.uint8, np.uint16]),
     st.booleans(),
 )

@@ -51,13 +51,22 @@ def texture(data: tuple[Path, ...], layers: int, **flags: Any) -> None:
 @click.argument("data", nargs=-1, required=True, type=shared.EXISTING)
 @shared.styles_flag
 @shared.encoder_flag
+@click.option("--weights", type=shared.EXISTING, help="An earlier run to start from.")
+@click.option(
+    "--style-weight",
+    default=6.0,
+    show_default=True,
+    type=click.FloatRange(0, 1e4),
+    help="Of the style loss, against the content loss.",
+)
 @_training_flags
-def adain(data: tuple[Path, ...], styles: Path | None, encoder: str | None, **flags: Any) -> None:
+def adain(data: tuple[Path, ...], **flags: Any) -> None:
     """Train the decoder of `eed stylize` on any photographs, and paintings if you have some."""
     from eedcli.cli.training import run_training
     from eedcli.learning.adain import AdainCourse
 
-    run_training(AdainCourse(data, styles, encoder), **flags)
+    own = {name: flags.pop(name) for name in ("styles", "encoder", "weights", "style_weight")}
+    run_training(AdainCourse(data, **own), **flags)
 
 
 def _supervised(kind: str, summary: str, models: str) -> None:

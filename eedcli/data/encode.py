@@ -12,6 +12,8 @@ from eedcli.data import png
 from eedcli.data.picture import Picture
 from eedcli.errors import BadFile, cause_of
 
+_WORTH_OPENCV = 20_000  # pixels; a smoke test on smaller images need not wait for its import
+
 FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "JPEG"),
     **dict.fromkeys((".ppm", ".pgm", ".pbm", ".pnm"), "PPM"),
@@ -45,17 +47,24 @@ def _with_pillow(picture: Picture, format: str, **options: Any) -> bytes:
 def _with_opencv(picture: Picture, suffix: str) -> bytes:
     import cv2
 
-    blue_first = picture.colour[..., [2, 1, 0] if picture.colour.shape[2] == 3 else [0, 0, 0]]
-    alpha = [] if picture.alpha is None else [picture.alpha]
-    return cv2.imencode(suffix, np.dstack([blue_first, *alpha]))[1].tobytes()
+    pixels = np.ascontiguousarray(picture.pixels)
+    if pixels.ndim == 3:
+        pixels = pixels[..., [0, 0, 0, 1]] if pixels.shape[2] == 2 else pixels
+        swap = cv2.COLOR_RGB2BGR if pixels.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
+        pixels = cv2.cvtColor(pixels, swap)
+    # One filter for all rows compresses photographs as well as trying each, in much less time.
+    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH] if suffix == ".png" else []
+    return cv2.imencode(suffix, pixels, options)[1].tobytes()
 
 
 def _png(picture: Picture) -> bytes:
     extra = picture.native if picture.format == "PNG" else tuple(_metadata_chunks(picture))
-    if picture.colour.dtype == np.uint8 or picture.pixels.ndim == 2:
+    height, width, channels = picture.colour.shape
+    grey_with_alpha = channels == 1 and picture.alpha is not None
+    if picture.colour.dtype == np.uint8 and (grey_with_alpha or height * width < _WORTH_OPENCV):
         # Run-length matching is three times as fast as the default, for a few per cent in size.
         return png.with_chunks(_with_pillow(picture, "PNG", compress_type=zlib.Z_RLE), extra)
-    if picture.colour.shape[2] == 1:  # Grey with alpha becomes RGBA, which its profile misfits.
+    if grey_with_alpha:  # It becomes RGBA, which its profile misfits.
         extra = tuple(chunk for chunk in extra if png.kind_of(chunk) != b"iCCP")
     return png.with_chunks(_with_opencv(picture, ".png"), extra)
 
