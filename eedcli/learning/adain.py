@@ -38,7 +38,11 @@ class AdainLesson(Lesson):
     def __init__(self, course: "AdainCourse", training: Training) -> None:
         photos, styles = course.photos, course.styles
         self.model = copy.deepcopy(course.start.decoder) if course.start else Decoder()
-        self.size, self.encoder, self.style_weight = len(photos), course.encoder, course.style_weight
+        self.size, self.encoder, self.style_weight = (
+            len(photos),
+            course.encoder,
+            course.style_weight,
+        )
         count = min(100_000, max(1, total_steps(training, self.size) // STEPS_PER_STYLE))
         self.contents = Crops(photos, max(16, training.size // 8 * 8), training.scale)
         # Photographs serve as styles too, as they must in cue conflicts.

@@ -53,7 +53,7 @@ def load_transfer(weights: Path | None, encoder: str | None) -> tuple[Transfer, 
     vgg, sha256 = load_encoder(encoder)
     if sha256 != description["encoder"]:
         raise UsageError(f"{path} was trained with another encoder than {encoder or VGG16}.")
-    return Transfer(vgg, decoder), {"encoder": sha256, "weights": file_digest(path)}
+    return Transfer(vgg, decoder, Decoder.FRAME), {"encoder": sha256, "weights": file_digest(path)}
 
 
 class Stylizer:

@@ -49,6 +49,9 @@ def _conv(before: int, after: int) -> list[nn.Module]:
 
 
 class Decoder(nn.Module):
+    FRAME = 24
+    """Trained on small crops, it learns to paint differently this close to their edges."""
+
     def __init__(self) -> None:
         super().__init__()
         self.deep = nn.Sequential(*_conv(512, 192), *_conv(192, 128))

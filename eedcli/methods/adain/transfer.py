@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad
 
 from eedcli.methods.adain.moments import moments, restyle
+from eedcli.methods.eed.reference import mirror
 
 STRIDE = 8
 TILE = 704
@@ -30,6 +31,8 @@ Span = tuple[int, int]
 class Transfer:
     encoder: nn.Module
     decoder: nn.Module
+    margin: int = 0
+    """Mirrored around the image and cut off again, for a decoder that paints a frame."""
 
     @torch.no_grad()
     def style_of(self, image: Tensor) -> Style:
@@ -49,14 +52,14 @@ class Transfer:
         progress: Callable[[float], None] = lambda share: None,
     ) -> Tensor:
         """`each` maps a function over the tiles, perhaps on several threads."""
-        padded = _padded(images)
+        padded = _padded(mirror(images, self.margin))
         size = padded.shape[2:]
         levels = _tiled(self.encoder, padded, size, each, progress)
         for index, level in enumerate(levels):
             style = torch.cat([style[index] for style in styles])
             levels[index] = restyle(level, moments(level), style, alpha)
         [result] = _tiled(lambda parts: [self.decoder(parts)], levels, size, each, progress)
-        return result[..., : images.shape[2], : images.shape[3]]
+        return result[..., self.margin :, self.margin :][..., : images.shape[2], : images.shape[3]]
 
 
 def _padded(images: Tensor) -> Tensor:
