@@ -1,6 +1,6 @@
 """Each photograph with its label files and its split. No pixels are read."""
 
-import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -106,7 +106,8 @@ def _assign_splits(records: list[Record], dataset: Dataset) -> None:
 
     siblings: dict[tuple[str, ...], set[str | None]] = defaultdict(set)
     folders = {split_key(record.photo.key)[0] for record in records}
-    wrappers = len(os.path.commonprefix([folder.split("/") for folder in folders]))
+    shared = posixpath.commonpath(list(folders))
+    wrappers = len(shared.split("/")) if shared else 0
     for folder in folders:
         *parents, name = folder.split("/")
         siblings[tuple(parents)].add(None if split_named(name) else name)

@@ -19,9 +19,13 @@ from eedcli.settings import Diffusion
 def mirror(u: Tensor, reach: int) -> Tensor:
     """Pad as `c b a | a b c`, again and again if the image is smaller than `reach`."""
     for axis in (-2, -1):
-        size = u.shape[axis]
-        index = torch.arange(-reach, size + reach, device=u.device) % (2 * size)
-        u = u.index_select(axis, torch.minimum(index, 2 * size - 1 - index))
+        missing = reach
+        while missing:
+            n = min(missing, u.shape[axis])
+            u = torch.cat(
+                [u.narrow(axis, 0, n).flip(axis), u, u.narrow(axis, -n, n).flip(axis)], axis
+            )
+            missing -= n
     return u
 
 
