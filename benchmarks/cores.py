@@ -15,7 +15,7 @@ def rows() -> Rows:
             partial(eedcli.diffuse, photo(*FRAME), threads=n) for n in (1, cores)
         ]
     }
-    for size, count in [(FRAME, 1), *zip(SIZES, (1000, 100, 32, 2), strict=True)]:
+    for size, count in [(FRAME, 1), *zip(SIZES, (3000, 200, 64, 4), strict=True)]:
         count = count if count == 1 else count * cores // 2
         source = street(f"{name(size)}-{count}", size, count)
         commands = [fresh("diffuse", source, "--device", "cpu", "--workers", n) for n in (1, cores)]

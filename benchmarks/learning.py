@@ -22,11 +22,11 @@ from eedcli.settings import Training
 
 # Kind, model, size, batch size, steps.
 CASES = [
-    ("classify", "resnet34", 224, 16, 6),
+    ("classify", "resnet34", 224, 16, 14),
     ("classify", "mini", 96, 64, 16),
-    ("segment", "deeplabv3plus", 256, 4, 5),
+    ("segment", "deeplabv3plus", 256, 4, 10),
     ("segment", "mini", 160, 8, 30),
-    ("detect", "faster-rcnn-resnet50-fpn", 128, 1, 4),
+    ("detect", "faster-rcnn-resnet50-fpn", 128, 1, 12),
 ]
 _runs = count()
 
@@ -42,7 +42,7 @@ def datasets() -> dict[str, str]:
         Path(f"boxes/annotations/{i}.xml").write_text(
             f"<a><object><name>x</name>{box}</object></a>"
         )
-    return {"classify": "folders", "segment": street("street", (480, 360), 6), "detect": "boxes"}
+    return {"classify": "folders", "segment": street("street", (480, 360), 12), "detect": "boxes"}
 
 
 def training_rates(
@@ -70,7 +70,7 @@ def training_rates(
     out = f"run{next(_runs)}"
     train(course, training, 0, Path(out), world, bare_step)
     starts, ends = np.transpose(marks)
-    ours, bare = np.median(starts[1:] - ends[:-1]), np.median((ends - starts)[1:])
+    ours, bare = np.mean(starts[2:] - ends[1:-1]), np.mean((ends - starts)[2:])
     return training.batch_size / ours, training.batch_size / bare, out
 
 
@@ -100,7 +100,9 @@ def rows() -> Rows:
     with join() as world:
         for kind, model, size, batch_size, steps in CASES:
             sizes = {"size": size, "batch_size": batch_size, "iterations": steps}
-            training = presets.load(Training, kind, learning_rate=1e-5, **sizes)
+            # Whichever loop met a new image size first would pay for preparing its kernels.
+            scale = (1, 1) if kind == "detect" else None
+            training = presets.load(Training, kind, learning_rate=1e-5, scale=scale, **sizes)
             source = Source(Path(folders[kind]), Reading(split="all"))
             course = SupervisedCourse(kind, [(source, 1)], Recipe(model))
             *trained, out = training_rates(course, training, world)

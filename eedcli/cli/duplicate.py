@@ -1,6 +1,5 @@
 """From a dataset command's flags to a run of the pipeline."""
 
-import gc
 import os
 import time
 from collections import Counter
@@ -81,13 +80,7 @@ def duplicate_folder(
 ) -> Summary | None:
     if dst == single.STREAM:
         raise UsageError("Only one image can go to standard output, and SRC is a folder.")
-    # Planning makes millions of small records and no garbage. Collecting would double its time.
-    gc.disable()
-    try:
-        plan = make_plan(operation, Path(src), Path(dst), options)
-    finally:
-        gc.freeze()
-        gc.enable()
+    plan = make_plan(operation, Path(src), Path(dst), options)
     if dry_run:
         report.dry_run(plan)
         return None

@@ -1,5 +1,6 @@
 """The `eed` command, and how it ends: exit status, signals and closed pipes."""
 
+import gc
 import os
 import signal
 import sys
@@ -69,6 +70,8 @@ def main() -> None:
     # Our workers are the parallelism. numpy's own pool would follow the node's cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # Huge pages for torch's large tensors.
+    # Imports and plans make millions of objects and no garbage.
+    gc.set_threshold(200_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         for number in STOP_SIGNALS:
@@ -84,3 +87,5 @@ def main() -> None:
         name = getattr(error, "filename", None)
         say(f"eed: {name}: {cause_of(error)}." if name else f"eed: {cause_of(error)}.")
         _exit_now(1)
+    finally:
+        gc.freeze()  # Or Python would look through all of them once more before it ends.

@@ -32,4 +32,4 @@ class Picture:
         colour = self.colour
         if self.white != 255:
             colour = np.rint(colour * (255 / self.white)).astype(np.uint8)
-        return np.array(np.broadcast_to(colour, (*colour.shape[:2], 3)), order="C")
+        return colour.repeat(3, 2) if colour.shape[2] == 1 else np.array(colour, order="C")

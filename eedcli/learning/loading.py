@@ -1,22 +1,17 @@
 """Getting batches to the model in time."""
 
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import torch
 from torch.utils.data import DataLoader, Dataset
 
 from eedcli.errors import EedError
 from eedcli.learning.world import World
 
-_MAX_PROCESSES = 12
-
-
-def spread_over(world: World) -> Callable[..., Iterable[Any]]:
-    """A `map` for the examples of one batch. On a CPU, loading takes its turn on all cores."""
-    on_cpu = world.device.type == "cpu"
-    return ThreadPoolExecutor(world.cores).map if on_cpu and world.cores > 1 else map
+_MAX_LOADERS = 12
 
 
 class _Calls(Dataset[Any]):
@@ -31,15 +26,19 @@ class _Calls(Dataset[Any]):
 
 
 def load_ahead(load: Callable[[Any], Any], indices: Sequence[Any], world: World) -> Iterator[Any]:
-    """`map(load, indices)`, in other processes while a GPU computes."""
+    """`map(load, indices)`, in other processes while a GPU computes. On a CPU the model needs
+    every core, so loading takes turns with it, a batch on each."""
     if world.device.type != "cuda":
-        yield from map(load, indices)
+        threads = min(torch.get_num_threads(), _MAX_LOADERS)
+        with ThreadPoolExecutor(threads) as pool:
+            for start in range(0, len(indices), threads):
+                yield from list(pool.map(load, indices[start : start + threads]))
         return
     for batch in DataLoader(
         _Calls(load),
         batch_size=None,
         sampler=indices,
-        num_workers=min(world.cores, _MAX_PROCESSES),
+        num_workers=min(world.cores, _MAX_LOADERS),
         multiprocessing_context="fork",
         pin_memory=True,
         collate_fn=lambda batch: batch,

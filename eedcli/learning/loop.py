@@ -20,7 +20,7 @@ from torch.utils.data import default_collate
 
 from eedcli.data.weights import Arrays
 from eedcli.errors import STOP_SIGNALS, EedError, Stopped
-from eedcli.learning.loading import load_ahead, spread_over
+from eedcli.learning.loading import load_ahead
 from eedcli.learning.run_folder import LogRow, RunFolder
 from eedcli.learning.world import World
 from eedcli.settings import Training
@@ -59,11 +59,10 @@ class _Batches:
 
     def __init__(self, lesson: Lesson, batch_size: int, seed: int, world: World) -> None:
         self.lesson, self.batch_size, self.seed, self.shard = lesson, batch_size, seed, world.shard
-        self.each = spread_over(world)
 
     def __getitem__(self, step: int) -> Any:
         positions = self.shard.take(range(step * self.batch_size, (step + 1) * self.batch_size))
-        return self.lesson.collate(list(self.each(self._example, positions)))
+        return self.lesson.collate(list(map(self._example, positions)))
 
     def _example(self, position: int) -> Any:
         epoch, place = divmod(position, self.lesson.size)

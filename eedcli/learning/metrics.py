@@ -17,9 +17,12 @@ COCO_NAMES = (
 
 
 def confusion(truth: Array, predicted: Array, classes: int) -> Array:
-    """Truth by prediction. Negative truth is ignored; negative predictions get a last column."""
-    cells = (truth.astype(np.intp) + 1) * (classes + 1) + predicted % (classes + 1)
-    return np.bincount(cells.ravel(), minlength=(classes + 1) ** 2).reshape(classes + 1, -1)[1:]
+    """Truth by prediction. A truth of -1 is ignored; predictions of -1 get a last column."""
+    cells = truth.astype(np.intp) * (classes + 1)
+    cells += predicted
+    cells += classes + 2
+    counts = np.bincount(cells.ravel(), minlength=(classes + 1) ** 2).reshape(classes + 1, -1)
+    return np.roll(counts[1:], -1, axis=1)
 
 
 def accuracy(matrix: Array) -> float:

@@ -15,7 +15,7 @@ from eedcli.errors import UsageError
 from eedcli.learning import drawing, metrics
 from eedcli.learning.attacks import fgsm
 from eedcli.learning.labelled import FOR_EVALUATION, Labelled, Source
-from eedcli.learning.loading import load_ahead, spread_over
+from eedcli.learning.loading import load_ahead
 from eedcli.learning.matching import match_classes, regrouped
 from eedcli.learning.saved_predictions import SavedPredictions
 from eedcli.learning.subjects import Subject, imagenet
@@ -96,13 +96,13 @@ class Scoring:
 
     def run(self, world: World, progress: Callable[[float], None]) -> Score:
         batches, indices = self.batches(world), range(len(self.data))
-        each, predictions = spread_over(world), self._predictor(world)
+        predictions = self._predictor(world)
         shown = indices[len(indices) // (2 * _EXAMPLES) :: max(1, len(indices) // _EXAMPLES)][
             :_EXAMPLES
         ]
 
         def load(batch: range) -> tuple[Any, Any]:
-            return self.task.collate(list(each(self.example, batch)))
+            return self.task.collate(list(map(self.example, batch)))
 
         tallies: dict[str, Any] = {}
         details: list[tuple[Any, ...]] = []

@@ -21,7 +21,7 @@ from eedcli.methods.scale import from_planes, to_planes
 from eedcli.operations.texturize import Texturize
 from eedcli.settings import Texturizing, Training
 
-_KEPT_BYTES = 1_500_000_000
+_KEPT_BYTES = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,15 @@ class _Lesson(Lesson):
         classes, pretrained = len(course.classes.names), course.recipe.pretrained
         self.model = self.task.build(course.model, classes, training, pretrained)
         self.size, self.smallest_batch = len(course.sets[0]), self.task.smallest_batch
-        self._kept: dict[tuple[int, int], Example] = {}
+        self._kept: dict[tuple[int, int], tuple[Image.Image, Any]] = {}
         self._room = _KEPT_BYTES
 
-    def _read(self, which: int, index: int) -> Example:
+    def _read(self, which: int, index: int) -> tuple[Image.Image, Any]:
         """Kept for the next epoch where there is room, unless other processes do the decoding."""
         if (example := self._kept.get((which, index))) is None:
-            example = self.course.sets[which].read(index, self.course.classes)
-            self._room -= example[0].nbytes + np.asarray(example[1]).nbytes
+            pixels, target = self.course.sets[which].read(index, self.course.classes)
+            example = Image.fromarray(pixels), target
+            self._room -= pixels.nbytes * 4 // 3 + np.asarray(target).nbytes
             if self._room > 0 and torch.utils.data.get_worker_info() is None:
                 self._kept[which, index] = example
         return example
@@ -103,7 +104,7 @@ class _Lesson(Lesson):
         if (count := len(self.course.sets[which])) != self.size:
             index = int(rng.integers(count))
         image, target = self._read(which, index)
-        pixels, target = self.task.augment(Image.fromarray(image), target, self.training, rng)
+        pixels, target = self.task.augment(image, target, self.training, rng)
         if jitter := self.training.colour_jitter:
             pixels = _jittered(pixels, rng.uniform(1 - jitter, 1 + jitter, 3))
         if texturize := self.course.texturize:

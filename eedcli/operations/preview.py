@@ -17,6 +17,7 @@ from eedcli.data.labels.records import list_records
 from eedcli.data.picture import Picture
 from eedcli.data.sheet import contact_sheet, outlined
 from eedcli.data.tree import File, Tree
+from eedcli.devices import CPU
 from eedcli.errors import BadFile, EedError, UsageError, cause_of
 from eedcli.run.operation import Context, Loaded, Operation, Sample, seed_for
 from eedcli.run.options import Options
@@ -87,7 +88,10 @@ def preview(
             item = Loaded(Sample(photo), picture, seed_for(options.seed, photo.key))
             results = [
                 picture,
-                *(_run(c, item, device, reading, not number, advance) for c in columns),
+                *(
+                    _run(c, item, device, options.workers, reading, not number, advance)
+                    for c in columns
+                ),
             ]
             tiles = [result.rgb for result in results]
             if mask := masks.get(photo.key):
@@ -110,6 +114,7 @@ def _run(
     column: Column,
     item: Loaded,
     device: str,
+    threads: int,
     reading: float,
     is_first: bool,
     advance: Callable[[float], None],
@@ -119,9 +124,10 @@ def _run(
         corner = replace(item.picture, colour=item.picture.colour[:16, :16], alpha=None)
         warm_up = [replace(item, picture=corner)]
         list(column.operation(warm_up, Context(device, 1, variants, lambda share: None)))
-    started = time.perf_counter()
-    output, *_ = column.operation([item], Context(device, 1, variants, advance))
+    clock = time.process_time if device == CPU else time.perf_counter
+    started = clock()
+    output, *_ = column.operation([item], Context(device, threads, variants, advance))
     assert isinstance(output.content, Picture)
     column.bytes += len(encode(output.content, format_for(item.picture, item.sample.photo.key)))
-    column.seconds += time.perf_counter() - started + reading
+    column.seconds += clock() - started + reading
     return output.content
