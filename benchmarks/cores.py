@@ -1,6 +1,7 @@
 """One core against all, at `mild` 5792: seconds"""
 
 from functools import partial
+from typing import Any
 
 import eedcli
 from benchmarks.tools import FRAME, SIZES, Rows, fresh, name, photo, street, timed
@@ -10,7 +11,7 @@ from eedcli.cluster import allowed_cores
 def rows() -> Rows:
     cores = allowed_cores()
     yield "Job", "One core", f"{cores} cores", "Gain"
-    jobs = {
+    jobs: dict[str, list[Any]] = {
         "Function, one frame": [
             partial(eedcli.diffuse, photo(*FRAME), threads=n) for n in (1, cores)
         ]

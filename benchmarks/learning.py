@@ -50,7 +50,8 @@ def training_rates(
 ) -> tuple[float, float, str]:
     """A bare step follows each of ours, so that both meet the same machine."""
     lesson, rng = course.lesson(training), np.random.default_rng(0)
-    model = lesson.model.to(world.device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model: Any = lesson.model
+    model.to(world.device, memory_format=torch.channels_last)
     optimizer = make_optimizer(model, training)
     batch = lesson.collate(
         [lesson.example(i % lesson.size, rng) for i in range(training.batch_size)]
@@ -76,7 +77,8 @@ def training_rates(
 
 def evaluation_rates(scoring: Scoring, world: World) -> tuple[float, float]:
     assert scoring.subject.load
-    model = scoring.subject.load().eval().to(world.device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model: Any = scoring.subject.load().eval()
+    model.to(world.device, memory_format=torch.channels_last)
     scoring.subject.load = lambda: model
     batches: list[Any] = [
         scoring.task.inputs(

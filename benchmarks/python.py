@@ -1,6 +1,7 @@
 """The Python entry points on one core: milliseconds a call"""
 
 from functools import partial
+from typing import Any
 
 import torch
 from PIL import Image
@@ -13,7 +14,7 @@ from eedcli.transforms import Diffuse, Stylize, Texturize
 def rows() -> Rows:
     torch.set_num_threads(1)
     Image.fromarray(photo(200, 200)).save("style.png")
-    calls = {
+    calls: dict[str, Any] = {
         "diffuse": partial(eedcli.diffuse, threads=1),
         "Diffuse": Diffuse(threads=1),
         "Texturize": Texturize(),
