@@ -41,9 +41,16 @@ def diffuse(
     override the preset. `threads` defaults to all allowed cores.
     """
     chosen = presets.load(Diffusion, preset, steps=steps, solver=solver, **settings)
-    if len(chosen.steps) > 1:
-        raise UsageError("eedcli.diffuse returns one image, so it takes one step count.")
+    return diffuse_with(single_count(chosen), image, threads)
 
+
+def single_count(settings: Diffusion) -> Diffusion:
+    if len(settings.steps) > 1:
+        raise UsageError("One image comes back, so give one step count.")
+    return settings
+
+
+def diffuse_with(chosen: Diffusion, image: ImageT, threads: int | None) -> ImageT:
     def method(planes: Planes) -> Planes:
         [result] = solve(planes, chosen, threads or _default_threads())
         return result

@@ -58,10 +58,14 @@ def _slurm_shard(environment: Mapping[str, str]) -> Shard:
             f"--shard slurm: the array's {count} indices from {first} to {last} are not evenly "
             "spaced. Give --shard I/N, as in --shard $SLURM_ARRAY_TASK_ID/8."
         )
+    return Shard((element - first) // stride, count).split(step_task(environment))
+
+
+def step_task(environment: Mapping[str, str] = os.environ) -> Shard:
+    """This task among those of its `srun` step."""
     # NTASKS is also set where a batch script runs one process, which must then do everything.
-    tasks = number("STEP_NUM_TASKS", 1)
-    task = Shard(number("PROCID", 0), tasks) if tasks > 1 else Shard()
-    return Shard((element - first) // stride, count).split(task)
+    tasks = slurm_number("STEP_NUM_TASKS", environment) or 1
+    return Shard(slurm_number("PROCID", environment) or 0, tasks) if tasks > 1 else Shard()
 
 
 def local_task(environment: Mapping[str, str] = os.environ) -> Shard:

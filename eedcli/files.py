@@ -1,12 +1,16 @@
 """Writing so that a file under its final name is always whole."""
 
+import csv
 import hashlib
+import io
 import os
 import secrets
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from eedcli.errors import UsageError
 
 StrPath = str | os.PathLike[str]
 
@@ -64,6 +68,23 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def spreadsheet_safe(value: object) -> object:
+def check_outside(out: Path, datasets: Iterable[StrPath]) -> None:
+    for data in datasets:
+        if within(os.path.realpath(out), os.path.realpath(data)):
+            raise UsageError(f"--out {out} is inside the data {data}. Choose a place beside it.")
+
+
+def has_content(folder: Path) -> bool:
+    """Besides what another process is writing, or a killed one left."""
+    return any(not path.name.startswith(PART_PREFIX) for path in folder.glob("*"))
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_safe, row) for row in rows)
+    return text.getvalue()
+
+
+def _spreadsheet_safe(value: object) -> object:
     """A spreadsheet would run a CSV cell that begins like a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value

@@ -24,8 +24,8 @@ S = TypeVar("S", bound=Settings)
 
 
 @cache
-def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
+def shipped(subfolder: str = "") -> dict[str, Path]:
+    return {path.stem: path for path in sorted((FOLDER / subfolder).glob("*.yaml"))}
 
 
 def locate(preset: StrPath) -> Path:
@@ -62,6 +62,16 @@ def load(
             rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
             problem = f"{key} is {error['input']!r:.60}, but {rule}"
         raise UsageError(f"{problem}." if key in overrides else f"{preset}: {problem}.") from None
+
+
+def read_named(name: str, subfolder: str, unknown: str) -> tuple[Path, dict[str, Any]]:
+    """A shipped class set or study, or the user's file. `unknown` is the error for neither."""
+    path = shipped(subfolder).get(name, Path(name))
+    if not os.path.exists(path):
+        raise UsageError(f"{unknown} {', '.join(shipped(subfolder))}.")
+    values = read(path)
+    check_version(values, path)
+    return path, values
 
 
 def check_version(values: dict[str, Any], source: StrPath) -> None:

@@ -9,7 +9,6 @@ from torchvision import tv_tensors
 from torchvision.transforms import v2
 
 from eedcli import api, presets
-from eedcli.errors import UsageError
 from eedcli.files import StrPath
 from eedcli.methods.scale import Planes
 from eedcli.operations import texturize
@@ -70,16 +69,14 @@ class Diffuse(_ImageTransform):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.settings = presets.load(Diffusion, preset, steps=steps, solver=solver, **settings)
-        self.threads = threads
-        if len(self.settings.steps) > 1:
-            raise UsageError("Diffuse returns one image, so it takes one step count.")
+        chosen = presets.load(Diffusion, preset, steps=steps, solver=solver, **settings)
+        self.settings, self.threads = api.single_count(chosen), threads
 
     def make_params(self, flat_inputs: list[Any]) -> dict[str, Any]:
         return {"seed": 0}
 
     def _on_image(self, image: Any, seed: int) -> Any:
-        return api.diffuse(image, threads=self.threads, **self.settings.model_dump())
+        return api.diffuse_with(self.settings, image, self.threads)
 
 
 class Texturize(_ImageTransform):

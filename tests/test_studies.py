@@ -7,6 +7,7 @@ import trees
 import yaml
 from trees import put
 
+from eedcli import presets
 from eedcli.operations.stylize import Stylize
 from eedcli.studies import study, workspace
 
@@ -21,7 +22,7 @@ def tiny_cityscapes(root):
 TREES = {"cityscapes": tiny_cityscapes, "imagenette": trees.imagefolder}
 
 
-@pytest.mark.parametrize("name", study.shipped())
+@pytest.mark.parametrize("name", presets.shipped("studies"))
 def test_shipped_studies_run(eed, name, adain, monkeypatch):
     monkeypatch.setattr(workspace, "Stylize", lambda *own: Stylize(*own, adain[3], str(adain[1])))
     loaded = study.load_study(name)

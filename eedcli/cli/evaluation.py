@@ -10,6 +10,7 @@ from eedcli.cli.console import Progress, counted, printable, say, show, show_jso
 from eedcli.cli.training import reading_from
 from eedcli.data.labels.classes import chosen_classes
 from eedcli.errors import UsageError
+from eedcli.files import check_outside
 from eedcli.learning.labelled import Reading, Source
 from eedcli.learning.results import Results, distinct_labels
 from eedcli.learning.scoring import Questions, Scoring
@@ -35,10 +36,7 @@ def run_evaluation(
     )
     if out and on:
         check_folder(out)
-        if inside := next(
-            (path for path in on if out.resolve().is_relative_to(path.resolve())), None
-        ):
-            raise UsageError(f"--out {out} is inside the data {inside}. Choose a place beside it.")
+        check_outside(out, on)
     if not on and (questions != Questions() or reading != Reading() or means):
         raise UsageError("Give --on DATA. A study's own evaluation is set in its file.")
     with (

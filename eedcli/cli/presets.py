@@ -7,11 +7,9 @@ from eedcli.cli.console import show_table
 @click.argument("name", required=False)
 def presets(name: str | None) -> None:
     """List the presets, class sets and studies, or print one as YAML to start your own from."""
-    from eedcli.data.labels import classes
     from eedcli.presets import locate, read, shipped
-    from eedcli.studies import study
 
-    others = {"--classes": classes.shipped(), "train study": study.shipped()}
+    others = {"--classes": shipped("classes"), "train study": shipped("studies")}
     if name is not None:
         path = next((own[name] for own in others.values() if name in own), None) or locate(name)
         read(path)

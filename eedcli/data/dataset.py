@@ -1,5 +1,6 @@
 """A source tree, with every file given its part in the duplicate."""
 
+import os
 import re
 import shlex
 from collections import defaultdict
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import translate
 from glob import escape
+from pathlib import Path
 
 from eedcli.data import layouts, stl10
 from eedcli.data.decode import opened
@@ -84,6 +86,13 @@ def open_dataset(root: str, selection: Selection) -> Dataset:
         raise UsageError(f"No photographs found in {root}.{hint if labels else ''}")
     others = _without_pixel_caches([f for f in files if f.key not in keys], keys, parts, tree)
     return Dataset(tree, [file for file in files if file.key in keys], others, groups, parts)
+
+
+def open_folder_or_image(path: Path, selection: Selection) -> Dataset:
+    if path.is_dir():
+        return open_dataset(os.path.realpath(path), selection)
+    file = File.at(path)
+    return Dataset(Tree(file.root), [file], [], [], {})
 
 
 def part_of(folder: str, parts: dict[str, Part]) -> tuple[str, Part] | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from eedcli.errors import cause_of
-from eedcli.files import RECORD_PREFIX, file_digest
+from eedcli.files import RECORD_PREFIX, file_digest, within
 
 MAX_DEPTH = 100
 
@@ -100,7 +100,7 @@ def _walk(tree: Tree, prefix: str, ancestors: tuple[tuple[int, int], ...]) -> It
             if entry.is_symlink():
                 real = os.path.realpath(entry.path)
                 here = os.path.realpath(f"{tree.root}/{prefix}")
-                if is_folder and f"{here}/".startswith(f"{real.rstrip('/')}/"):
+                if is_folder and within(here, real):
                     tree.left_out[key] = "link that loops"
                     continue
                 tree.links[key] = real

@@ -110,7 +110,7 @@ class AdainCourse(Course):
             self.start, hashes = load_transfer(locate_weights(weights, self.kind), encoder)
             self.start_hash = hashes["weights"]
 
-    def describe(self, training: Training) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         return {
             "encoder": self.encoder_hash,
             "started_from": self.start_hash,

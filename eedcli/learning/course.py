@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
-from eedcli.data.dataset import Selection, open_dataset
+from eedcli.data.dataset import Selection, open_folder_or_image
 from eedcli.data.tree import File
 from eedcli.errors import UsageError
-from eedcli.files import digest
+from eedcli.files import check_outside, digest
 from eedcli.learning.loop import Lesson, Progress, fit
 from eedcli.learning.run_folder import RunFolder
 from eedcli.learning.world import World
@@ -25,7 +25,7 @@ class Course(ABC):
     sources: Sequence[Path]
 
     @abstractmethod
-    def describe(self, training: Training) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         """Everything besides the settings that decides the weights."""
 
     @abstractmethod
@@ -36,11 +36,9 @@ def train(
     course: Course, training: Training, seed: int, out: Path, world: World, progress: Progress
 ) -> bool:
     """Start or resume. False if the run had finished before."""
-    for source in course.sources:
-        if out.resolve().is_relative_to(source.resolve()):
-            raise UsageError(f"--out {out} is inside the data {source}. Choose a place beside it.")
+    check_outside(out, course.sources)
     description = {"kind": course.kind, "seed": seed, "training": training.model_dump()}
-    run = RunFolder(out, description | course.describe(training))
+    run = RunFolder(out, description | course.describe())
     run.check()
     if world.gather(run.finished)[0]:
         run.tidy()
@@ -59,15 +57,7 @@ def train(
 
 
 def photographs_in(paths: Iterable[Path]) -> list[File]:
-    return [
-        photo
-        for path in paths
-        for photo in (
-            open_dataset(os.path.realpath(path), Selection()).photos
-            if path.is_dir()
-            else [File.at(path)]
-        )
-    ]
+    return [photo for path in paths for photo in open_folder_or_image(path, Selection()).photos]
 
 
 def fingerprint(files: Iterable[File]) -> str:

@@ -11,7 +11,7 @@ import torch
 from eedcli import __version__
 from eedcli.data import weights
 from eedcli.errors import UsageError, differences
-from eedcli.files import PART_PREFIX, write_whole
+from eedcli.files import PART_PREFIX, has_content, write_whole
 
 FORMAT_VERSION = 1
 
@@ -33,8 +33,7 @@ class RunFolder:
     def check(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise UsageError(f"{self.path} is a file, and a run needs a folder.")
-        present = [path for path in self.path.glob("*") if not path.name.startswith(PART_PREFIX)]
-        if not present:
+        if not has_content(self.path):
             return
         try:
             found = json.loads((self.path / "run.json").read_bytes())

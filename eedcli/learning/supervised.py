@@ -56,7 +56,7 @@ class SupervisedCourse(Course):
         settings = presets.load(Texturizing, strength=recipe.texturize or 0)
         self.texturize = Texturize(settings) if settings.strength else None
 
-    def describe(self, training: Training) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         data = [
             {
                 "name": data.name,

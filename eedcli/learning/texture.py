@@ -65,7 +65,7 @@ class TextureCourse(Course):
     def __init__(self, sources: Sequence[Path], layers: int) -> None:
         self.sources, self.layers, self.photos = sources, layers, photographs_in(sources)
 
-    def describe(self, training: Training) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         return {"layers": self.layers, "data": fingerprint(self.photos)}
 
     def lesson(self, training: Training) -> Lesson:

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 
 from eedcli import devices
-from eedcli.cluster import Shard, allowed_cores, local_task, slurm_number
+from eedcli.cluster import Shard, allowed_cores, local_task, slurm_number, step_task
 from eedcli.errors import UsageError
 
 T = TypeVar("T")
@@ -58,11 +58,10 @@ def join(
         card = cards[int(environment.get("LOCAL_RANK", 0)) % len(cards)]
         cores = max(1, allowed_cores() // int(environment.get("LOCAL_WORLD_SIZE", 1)))
     else:
-        tasks = (slurm_number("STEP_NUM_TASKS") or 1) if shard == "slurm" else 1
-        rank = Shard(slurm_number("PROCID") or 0, tasks) if tasks > 1 else Shard()
+        rank = step_task() if shard == "slurm" else Shard()
         card, cores = cards[0], allowed_cores()
-        if tasks > 1:
-            _meet_under_slurm(tasks)
+        if rank.count > 1:
+            _meet_under_slurm(rank.count)
     world = World(rank, torch.device(card), workers or cores)
     asked = environment.get("OMP_NUM_THREADS", "")
     torch.set_num_threads(workers or min(cores, max(1, int(asked)) if asked.isdecimal() else cores))

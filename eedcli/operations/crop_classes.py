@@ -1,5 +1,3 @@
-import csv
-import io
 import math
 import os
 from collections import Counter
@@ -14,7 +12,7 @@ from eedcli.data.labels.records import Record
 from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File, split_key
 from eedcli.errors import BadFile, UsageError, some
-from eedcli.files import digest, spreadsheet_safe
+from eedcli.files import csv_text, digest
 from eedcli.run.operation import Context, Division, Loaded, Operation, Output, Sample
 from eedcli.run.options import Options
 from eedcli.settings import Cropping
@@ -119,10 +117,7 @@ class CropClasses(Operation):
                 yield classes.names[index], (x0, y0, x1, y1)
 
     def index(self, notes: Mapping[str, Mapping[str, Any]]) -> dict[str, bytes]:
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(["file", "source", "split", "class", "x0", "y0", "x1", "y1"])
+        rows = [["file", "source", "split", "class", "x0", "y0", "x1", "y1"]]
         for source, note in notes.items():
-            for key, crop in note["crops"].items():
-                writer.writerow(map(spreadsheet_safe, [key, source, note["split"], *crop]))
-        return {"index.csv": text.getvalue().encode(errors="surrogateescape")}
+            rows += [[key, source, note["split"], *crop] for key, crop in note["crops"].items()]
+        return {"index.csv": csv_text(rows).encode(errors="surrogateescape")}

@@ -1,7 +1,6 @@
 """A contact sheet of a few photographs under several operations, and a whole run's cost."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from eedcli.data.dataset import Dataset, open_dataset
+from eedcli.data.dataset import open_folder_or_image
 from eedcli.data.decode import decode, stored_size
 from eedcli.data.encode import encode
 from eedcli.data.labels.masks import read_values
 from eedcli.data.labels.records import list_records
 from eedcli.data.picture import Picture
 from eedcli.data.sheet import contact_sheet, outlined
-from eedcli.data.tree import File, Tree
+from eedcli.data.tree import File
 from eedcli.devices import CPU
 from eedcli.errors import BadFile, EedError, UsageError, cause_of
 from eedcli.run.operation import Context, Loaded, Operation, Sample, seed_for
@@ -34,13 +33,6 @@ class Column:
     seconds: float = 0
     """On one core, or one GPU."""
     bytes: float = 0
-
-
-def _open(source: Path, options: Options) -> Dataset:
-    if source.is_dir():
-        return open_dataset(os.path.realpath(source), options.selection)
-    file = File.at(source)
-    return Dataset(Tree(file.root), [file], [], [], {})
 
 
 def _pixel_count(photos: Sequence[File]) -> float:
@@ -65,7 +57,7 @@ def preview(
     contours: bool,
 ) -> tuple[bytes, int]:
     """The sheet as a PNG, and the number of photographs. Fills in each column's estimates."""
-    dataset = _open(source, options)
+    dataset = open_folder_or_image(source, options.selection)
     if options.white_level is None:
         check_white_level(dataset.photos)
     masks = {r.photo.key: r.mask for r in list_records(dataset) if r.mask} if contours else {}

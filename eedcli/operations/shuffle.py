@@ -1,14 +1,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
 from eedcli.data.dataset import Dataset
 from eedcli.data.guess import Role
-from eedcli.data.labels.maps import moved_map
+from eedcli.data.labels.maps import moved_map, moved_picture
 from eedcli.data.labels.records import list_records
 from eedcli.errors import BadFile, UsageError, cause_of
 from eedcli.methods.voronoi import draw_origins, gather
@@ -75,8 +75,7 @@ class Shuffle(Operation):
                 raise BadFile(f"it is {size}, but its photograph is {width}x{height}")
             return gather(pixels, origins)
 
-        alpha = None if picture.alpha is None else move(picture.alpha)
-        yield Output(item, replace(picture, colour=move(picture.colour), alpha=alpha))
+        yield Output(item, moved_picture(picture, move))
         for file in item.sample.companions:
             try:
                 yield Output(item, moved_map(file.read(), move), key=file.key)

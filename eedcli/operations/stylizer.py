@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from eedcli.data.dataset import Selection, open_dataset
+from eedcli.data.dataset import Selection, open_folder_or_image
 from eedcli.data.decode import read_rgb
 from eedcli.data.foreign_weights import VGG16, find_published, load_into
 from eedcli.data.tree import File
@@ -26,10 +26,7 @@ _STYLES_KEPT = 20_000
 
 
 def list_styles(path: Path) -> list[File]:
-    """The images in a folder, or one image."""
-    if path.is_dir():
-        return open_dataset(str(path), Selection(layout="flat")).photos
-    return [File.at(path)]
+    return open_folder_or_image(path, Selection(layout="flat")).photos
 
 
 def load_encoder(name: str | None) -> tuple[Vgg16, str]:

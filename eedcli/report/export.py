@@ -1,17 +1,15 @@
 """A report as files: JSON, CSV, Markdown, LaTeX, figures and one self-contained HTML page."""
 
 import base64
-import csv
-import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from eedcli import __version__
 from eedcli.errors import UsageError
-from eedcli.files import PART_PREFIX, spreadsheet_safe, write_whole
+from eedcli.files import csv_text, has_content, write_whole
 from eedcli.learning.results import Results
 from eedcli.report.figures import Figure
 from eedcli.report.tables import Table
@@ -33,8 +31,7 @@ class Report:
 
 def check_folder(folder: Path) -> None:
     """A report may replace an earlier report, and nothing else."""
-    present = (path for path in folder.glob("*") if not path.name.startswith(PART_PREFIX))
-    if folder.is_file() or (not (folder / _INVENTORY).exists() and any(present)):
+    if folder.is_file() or (not (folder / _INVENTORY).exists() and has_content(folder)):
         raise UsageError(f"{folder} is not empty and is no report of eed's. Choose another --out.")
 
 
@@ -42,13 +39,13 @@ def write_report(report: Report, folder: Path) -> None:
     check_folder(folder)
     texts = {
         "results.json": json.dumps(report.results.to_json(), indent=2),
-        "results.csv": _csv(_result_rows(report.results)),
+        "results.csv": csv_text(_result_rows(report.results)),
         "tables.md": "\n".join(map(markdown, report.tables)),
         "tables.tex": "\n".join(map(latex, report.tables)),
         "report.html": _html(report),
     }
     if len(segments := list(_segment_rows(report.results))) > 1:
-        texts["segments.csv"] = _csv(segments)
+        texts["segments.csv"] = csv_text(segments)
     files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     files |= {f"{figure.name}.png": figure.png for figure in report.figures}
     folder.mkdir(parents=True, exist_ok=True)
@@ -76,12 +73,6 @@ def _segment_rows(results: Results) -> Iterator[Sequence[object]]:
     for pair, cell in results.cells.items():
         for subject, score in cell.runs:
             yield from ((*pair, subject.seed, *segment) for segment in score.segments)
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(spreadsheet_safe, row) for row in rows)
-    return text.getvalue()
 
 
 def markdown(table: Table) -> str:

@@ -1,8 +1,6 @@
 """What a study file says."""
 
-import os
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -11,7 +9,6 @@ from eedcli import presets
 from eedcli.errors import UsageError
 from eedcli.settings import Number
 
-FOLDER = presets.FOLDER / "studies"
 SAME = "same"
 """Among the datasets to evaluate on: each model's own training data."""
 
@@ -102,16 +99,8 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", name.lower()).strip("-.") or "unnamed"
 
 
-def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
-
-
 def load_study(name: str) -> Study:
-    path = shipped().get(name, Path(name))
-    if not os.path.exists(path):
-        raise UsageError(f"{name} is neither a file nor a study: {', '.join(shipped())}.")
-    values = presets.read(path)
-    presets.check_version(values, path)
+    path, values = presets.read_named(name, "studies", f"{name} is neither a file nor a study:")
     try:
         study = Study.model_validate(values)
     except ValidationError as invalid:

@@ -14,7 +14,7 @@ from eedcli.data.dataset import Selection
 from eedcli.data.labels.classes import ClassSet, chosen_classes
 from eedcli.data.weights import NAME as WEIGHTS
 from eedcli.errors import UsageError, some
-from eedcli.files import PART_PREFIX, write_whole
+from eedcli.files import check_outside, has_content, write_whole
 from eedcli.learning.labelled import FOR_TRAINING, Labelled, Reading, Source
 from eedcli.learning.supervised import Recipe, SupervisedCourse
 from eedcli.learning.tasks import TASKS
@@ -75,8 +75,7 @@ class Workspace:
         for name, path in self.paths.items():
             if not os.path.isdir(path):
                 raise UsageError(f"--data {name}: {path} is no folder.")
-            if self.root.resolve().is_relative_to(os.path.realpath(path)):
-                raise UsageError(f"--out {self.root} is inside the dataset {path}.")
+        check_outside(self.root, self.paths.values())
 
     def check_labels(self) -> None:
         """Hours of duplicating must not come before a mistake that shows in the originals."""
@@ -178,8 +177,7 @@ class Workspace:
         return SupervisedCourse(self.study.task, mix, recipe)
 
     def save(self) -> None:
-        present = (path for path in self.root.glob("*") if not path.name.startswith(PART_PREFIX))
-        if self.root.is_file() or (any(present) and not is_workspace(self.root)):
+        if self.root.is_file() or (has_content(self.root) and not is_workspace(self.root)):
             raise UsageError(f"{self.root} is not empty and holds no study. Choose another --out.")
         record = {"version": FORMAT_VERSION, "data": self.paths}
         record["study"] = self.study.model_dump(by_alias=True)

@@ -1,6 +1,5 @@
 """Class sets: the classes that count, each with the names that other datasets give it."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,6 @@ from eedcli import presets
 from eedcli.errors import UsageError
 
 OWN = "own"
-FOLDER = presets.FOLDER / "classes"
 
 
 def _plain(name: str) -> str:
@@ -47,20 +45,13 @@ class ClassSet:
         return cls({name: tuple(others) for name, *others in classes})
 
 
-def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
-
-
 def chosen_classes(name: str | None) -> ClassSet | None:
     return None if name in (None, OWN) else load_classes(str(name))
 
 
 def load_classes(name: str) -> ClassSet:
-    path = shipped().get(name, Path(name))
-    if not os.path.exists(path):
-        raise UsageError(f"--classes {name}: give {OWN}, a file, or one of {', '.join(shipped())}.")
-    values = presets.read(path)
-    presets.check_version(values, path)
+    unknown = f"--classes {name}: give {OWN}, a file, or one of"
+    path, values = presets.read_named(name, "classes", unknown)
     items = values.get("classes")
     if (
         not isinstance(items, list)

@@ -11,8 +11,14 @@ from PIL import Image
 
 from eedcli.data.decode import decode, opened
 from eedcli.data.encode import encode
+from eedcli.data.picture import Picture
 
 Move = Callable[[NDArray[Any]], NDArray[Any]]
+
+
+def moved_picture(picture: Picture, move: Move) -> Picture:
+    alpha = None if picture.alpha is None else move(picture.alpha)
+    return replace(picture, colour=move(picture.colour), alpha=alpha)
 
 
 def moved_map(data: bytes, move: Move) -> bytes:
@@ -27,5 +33,4 @@ def moved_map(data: bytes, move: Move) -> bytes:
             moved.save(file, image.format, optimize=False, compress_level=1, **kept)
             return file.getvalue()
     picture = decode(data)
-    alpha = None if picture.alpha is None else move(picture.alpha)
-    return encode(replace(picture, colour=move(picture.colour), alpha=alpha), picture.format)
+    return encode(moved_picture(picture, move), picture.format)

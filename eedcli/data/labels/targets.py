@@ -42,7 +42,6 @@ class Targets:
         self._lock = threading.Lock()
         self._parsed = cache(lambda read, *files: read(*files))
         self._yolo_names = cache(self._find_yolo_names)
-        self._coco_file = cache(self._find_coco_file)
 
     def _once(self, read: Callable[..., Any], *files: File) -> Any:
         """A file that labels many photographs is parsed by one thread, one time."""
@@ -159,7 +158,7 @@ class Targets:
             found - {ANY_CLASS}, key=lambda name: name.zfill(9) if name.isdecimal() else name
         )
 
-    def _find_coco_file(self, root: str, folder: str) -> File | None:
+    def _coco_file(self, root: str, folder: str) -> File | None:
         return self._files.get(posixpath.join(root, "annotations", f"instances_{folder}.json"))
 
     def _find_yolo_names(self, root: str) -> tuple[File | None, list[str] | None]:
