@@ -29,10 +29,7 @@ def load_ahead(load: Callable[[Any], Any], indices: Sequence[Any], world: World)
     """`map(load, indices)`, in other processes while a GPU computes. On a CPU the model needs
     every core, so loading takes turns with it, a batch on each."""
     if world.device.type != "cuda":
-        threads = min(torch.get_num_threads(), _MAX_LOADERS)
-        with ThreadPoolExecutor(threads) as pool:
-            for start in range(0, len(indices), threads):
-                yield from list(pool.map(load, indices[start : start + threads]))
+        yield from _in_turns(load, indices)
         return
     for batch in DataLoader(
         _Calls(load),
@@ -47,6 +44,19 @@ def load_ahead(load: Callable[[Any], Any], indices: Sequence[Any], world: World)
         if isinstance(batch, EedError):
             raise batch
         yield batch
+
+
+def _in_turns(load: Callable[[Any], Any], indices: Sequence[Any]) -> Iterator[Any]:
+    cores = torch.get_num_threads()
+    threads = min(cores, _MAX_LOADERS)
+    # Loaders get no OpenMP team: with more threads than cores, the model's team sleeps between
+    # operations, where it would spin.
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            for start in range(0, len(indices), threads):
+                yield from list(pool.map(load, indices[start : start + threads]))
+    finally:
+        torch.set_num_threads(cores)  # for threads that start later
 
 
 def _leave_signals_to_parent(worker: int) -> None:
