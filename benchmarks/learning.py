@@ -13,7 +13,7 @@ from benchmarks.tools import Rows, photo, street, timed
 from eedcli import presets
 from eedcli.learning.course import train
 from eedcli.learning.labelled import Reading, Source
-from eedcli.learning.loop import make_optimizer
+from eedcli.learning.optimizers import make_optimizer
 from eedcli.learning.scoring import Questions, Scoring
 from eedcli.learning.subjects import open_subject
 from eedcli.learning.supervised import Recipe, SupervisedCourse
@@ -64,7 +64,7 @@ def training_rates(
             loss = lesson.loss(model, batch, world.device)
         loss.backward()
         optimizer.step()
-        optimizer.zero_grad()
+        model.zero_grad()
         loss.item()
         marks.append((started, time.perf_counter()))
 

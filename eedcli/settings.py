@@ -128,7 +128,7 @@ class Training(Settings):
     """If given, the length of training, in place of `epochs`."""
     batch_size: Annotated[Count, Field(ge=1, le=65_536)]
     """Over all processes together."""
-    optimizer: Literal["sgd", "adamw"]
+    optimizer: Literal["sgd", "adamw", "muon"]
     learning_rate: Annotated[Number, Field(gt=0)]
     weight_decay: Annotated[Number, Field(ge=0)] = 0
     warmup: Annotated[Number, Field(ge=0, lt=1)] = 0.05

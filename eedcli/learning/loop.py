@@ -21,6 +21,7 @@ from torch.utils.data import default_collate
 from eedcli.data.weights import Arrays
 from eedcli.errors import STOP_SIGNALS, EedError, Stopped
 from eedcli.learning.loading import load_ahead
+from eedcli.learning.optimizers import make_optimizer
 from eedcli.learning.run_folder import LogRow, RunFolder
 from eedcli.learning.world import World
 from eedcli.settings import Training
@@ -92,17 +93,6 @@ def learning_rate(training: Training, step: int, steps: int) -> float:
     return float(training.learning_rate * left)
 
 
-def make_optimizer(model: nn.Module, training: Training) -> torch.optim.Optimizer:
-    learned = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    groups = [
-        {"params": [p for p in learned if p.ndim > 1], "weight_decay": training.weight_decay},
-        {"params": [p for p in learned if p.ndim <= 1], "weight_decay": 0.0},
-    ]
-    if training.optimizer == "sgd":
-        return torch.optim.SGD(groups, training.learning_rate, momentum=0.9, fused=True)
-    return torch.optim.AdamW(groups, training.learning_rate, fused=True)
-
-
 def fit(
     lesson: Lesson, training: Training, seed: int, run: RunFolder, world: World, progress: Progress
 ) -> None:
@@ -138,7 +128,7 @@ def fit(
             if training.clip_gradients:
                 nn.utils.clip_grad_norm_(model.parameters(), training.clip_gradients, foreach=True)
             optimizer.step()
-            optimizer.zero_grad()
+            model.zero_grad()
             losses.append(loss.detach())
             done = step + 1
             # Reading the loss waits for the device, so it is done only once a row.
