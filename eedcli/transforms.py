@@ -109,4 +109,5 @@ class Stylize(_ImageTransform):
         self.stylizer = Stylizer(Path(weights) if weights else None, encoder, alpha)
 
     def _on_planes(self, planes: Planes, seeds: list[int]) -> Planes:
-        return self.stylizer(planes, [self.styles[seed % len(self.styles)] for seed in seeds])
+        styles = [self.styles[seed % len(self.styles)] for seed in seeds]
+        return self.stylizer(planes, styles, seeds)

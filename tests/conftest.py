@@ -70,7 +70,7 @@ def adain(tmp_path_factory):
     save_file(encoder.state_dict(), root / "vgg16.safetensors")
     flags = ["--encoder", root / "vgg16.safetensors"]
     arguments = ["train", "adain", trees.flat(root / "styles"), *flags, "--out", root / "run"]
-    short = ["--iterations", 1, "--size", 16, "--batch-size", 1, "--learning-rate", 1e-6]
+    short = ["--iterations", 1, "--size", 32, "--batch-size", 1, "--learning-rate", 1e-6]
     result = CliRunner().invoke(command, list(map(str, arguments + short)), catch_exceptions=False)
     assert result.exit_code == 0
     return [*flags, "--weights", root / "run"]

@@ -18,6 +18,7 @@ from eedcli import presets
 from eedcli.learning import loop
 from eedcli.learning.labelled import Reading, Source
 from eedcli.learning.models import detectors, segmenters
+from eedcli.learning.optimizers import make_optimizer
 from eedcli.learning.supervised import Recipe, SupervisedCourse
 from eedcli.learning.tasks import TASKS
 from eedcli.settings import Training
@@ -137,9 +138,13 @@ def test_mixing_and_texturizing(eed):
     assert "weight" in eed("train", "classify", "dark=0.8", "bright", "--out", "x", status=2).err
 
 
-@pytest.mark.parametrize("kind", TREES)
-def test_a_killed_run_ends_as_an_unbroken_one(eed, kind, monkeypatch):
-    flags = ("train", kind, TREES[kind]("data"), *SMOKE, "--iterations", 5, "--texturize", 0.1)
+@pytest.mark.parametrize("kind", [*TREES, "adain"])
+def test_a_killed_run_ends_as_an_unbroken_one(eed, kind, adain, monkeypatch):
+    if kind == "adain":
+        own = (trees.flat("data"), *adain, "--styles", "data", "--size", 32, "--batch-size", 4)
+    else:
+        own = (TREES[kind]("data"), *SMOKE, "--texturize", 0.1)
+    flags = ("train", kind, *own, "--iterations", 5)
     eed(*flags, "--out", "unbroken")
     rate = loop.learning_rate
 
@@ -155,6 +160,20 @@ def test_a_killed_run_ends_as_an_unbroken_one(eed, kind, monkeypatch):
     assert weights("run") == weights("unbroken")
     assert "already trained" in eed(*flags, "--out", "run").out
     assert "seed 0, not 1" in eed(*flags, "--out", "run", "--seed", 1, status=2).err
+
+
+def test_muon_takes_an_orthogonal_step_in_a_kernel():
+    torch.manual_seed(0)
+    model = torch.nn.Conv2d(4, 8, 3).to(memory_format=torch.channels_last)
+    before = [parameter.detach().clone() for parameter in model.parameters()]
+    optimizer = make_optimizer(model, presets.load(Training, "adain", weight_decay=0))
+    (model(torch.randn(9, 4, 7, 7)).square() * torch.arange(1, 9)[:, None, None]).sum().backward()
+    optimizer.step()
+    kernel, bias = (p.detach() - old for p, old in zip(model.parameters(), before, strict=True))
+    assert (kernel * model.weight.grad).sum() < 0
+    assert torch.linalg.cond(kernel.flatten(1)) < 2
+    assert torch.linalg.cond(model.weight.grad.flatten(1)) > 5
+    assert torch.equal(bias.sign(), -model.bias.grad.sign())
 
 
 RANK = """

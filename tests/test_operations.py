@@ -18,13 +18,16 @@ from skimage.metrics import peak_signal_noise_ratio
 from torchvision.datasets import ImageFolder
 from trees import BOTH_CARS, CARS, contents, pixels, put
 
+from eedcli import presets
 from eedcli.data.labels.segments import segment_extents
 from eedcli.data.weights import SHIPPED, read_weights
 from eedcli.methods import autoencoder, voronoi
 from eedcli.methods.adain import transfer
-from eedcli.methods.adain.networks import Decoder
-from eedcli.operations.stylizer import load_transfer
+from eedcli.methods.adain.decoder import Decoder
+from eedcli.methods.adain.moments import mixed, moments
+from eedcli.operations.stylizer import load_encoder
 from eedcli.run.journal import Journal
+from eedcli.settings import Training
 
 UNSEEN = {
     name: getattr(skimage.data, name)()[:293, :401] for name in ("chelsea", "coffee", "coins")
@@ -142,22 +145,48 @@ class TestStylize:
             in eed("stylize", "a", "b", "--styles", style, "--weights", ".", status=2).err
         )
 
-    def test_tiles_leave_no_seams(self, adain, monkeypatch):
-        network, _ = load_transfer(adain[3], str(adain[1]))
-        image = torch.rand(1, 3, 21, 203)
-        style = network.style_of(torch.rand(1, 3, 9, 5))
-        whole = network(image, [style], 1)
+    @pytest.fixture
+    def shipped(self, adain):
+        """Behind the tests' untrained encoder, which makes ugly pictures by the same arithmetic."""
+        arrays, _ = read_weights(SHIPPED / "adain.safetensors", "adain")
+        decoder = Decoder()
+        decoder.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+        torch.manual_seed(0)
+        return transfer.Transfer(load_encoder(str(adain[1]))[0], decoder)
+
+    @pytest.mark.parametrize("size", [(21, 203), (203, 21)])
+    def test_tiles_leave_no_seams(self, shipped, size, monkeypatch):
+        image, style = torch.rand(1, 3, *size), shipped.style_of(torch.rand(1, 3, 9, 5))
+        whole = shipped(image, [style], 1, [7])
         monkeypatch.setattr(transfer, "TILE", 64)
         assert whole.shape == image.shape
-        torch.testing.assert_close(network(image, [style], 1), whole, atol=1e-3, rtol=1e-3)
+        torch.testing.assert_close(shipped(image, [style], 1, [7]), whole, atol=1e-3, rtol=1e-3)
 
-    def test_shipped_decoder_fits(self):
-        arrays, description = read_weights(SHIPPED / "adain.safetensors", "adain")
-        assert {k: v.shape for k, v in arrays.items()} == {
-            k: v.shape for k, v in Decoder().state_dict().items()
-        }
-        assert (SHIPPED / "adain.safetensors").stat().st_size <= 8_000_000
-        assert description["training"]["iterations"] > 1000
+    def test_strokes_follow_each_images_own_seed(self, shipped):
+        image, style = torch.rand(1, 3, 24, 24), shipped.style_of(torch.rand(1, 3, 32, 32))
+        first, second = shipped(image.repeat(2, 1, 1, 1), [style] * 2, 1, [1, 2])
+        assert (first - second).abs().mean() > 1e-3
+        torch.testing.assert_close(shipped(image, [style], 1, [2])[0], second, atol=1e-4, rtol=0)
+
+    def test_shipped_decoder_is_small_and_made_by_its_preset(self):
+        path = SHIPPED / "adain.safetensors"
+        assert path.stat().st_size <= 8_000_000
+        made_by = Training(**read_weights(path, "adain")[1]["training"])
+        assert made_by == presets.load(Training, "adain")
+
+    def test_moments_and_their_gradient_against_autograd(self):
+        torch.manual_seed(0)
+        features, weights = torch.randn(2, 3, 4, 5, requires_grad=True), torch.randn(2, 2, 3, 1, 1)
+        variance, mean = torch.var_mean(features, (2, 3), keepdim=True)
+        both = moments(features), torch.stack([mean, (variance + 1e-5).sqrt()], 1)
+        torch.testing.assert_close(*both)
+        torch.testing.assert_close(*(torch.autograd.grad(x, features, weights) for x in both))
+
+    def test_mixed_moments_are_those_of_pictures_side_by_side(self):
+        torch.manual_seed(0)
+        wide, narrow = torch.randn(1, 3, 50, 150), 3 * torch.randn(1, 3, 50, 50) + 5
+        found = mixed(moments(wide), moments(narrow), torch.tensor([0.25]))
+        torch.testing.assert_close(found, moments(torch.cat([wide, narrow], 3)), atol=1e-3, rtol=0)
 
     def test_cue_conflicts(self, eed, adain):
         eed("stylize", trees.imagefolder("src"), "dst", "--cue-conflict", *adain)

@@ -54,9 +54,9 @@ def texture(data: tuple[Path, ...], layers: int, **flags: Any) -> None:
 @click.option("--weights", type=shared.EXISTING, help="An earlier run to start from.")
 @click.option(
     "--style-weight",
-    default=6.0,
+    default=30.0,
     show_default=True,
-    type=click.FloatRange(0, 1e4),
+    type=click.FloatRange(1e-3, 1e4),
     help="Of the style loss, against the content loss.",
 )
 @_training_flags

@@ -8,87 +8,90 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import interpolate
 
-from eedcli.data.weights import Arrays, locate_weights
+from eedcli.data.weights import Arrays
 from eedcli.learning.course import Course, fingerprint, photographs_in
 from eedcli.learning.crops import Crops
 from eedcli.learning.loop import Lesson, total_steps
-from eedcli.methods.adain.moments import moments, restyle, style_loss
-from eedcli.methods.adain.networks import Decoder, for_decoder
-from eedcli.operations.stylizer import list_styles, load_encoder, load_transfer
+from eedcli.learning.style_bank import StyleBank, for_loss, for_steering, style_in
+from eedcli.methods.adain.decoder import Decoder
+from eedcli.methods.adain.moments import mixed, restyle
+from eedcli.methods.adain.networks import for_decoder
+from eedcli.operations.stylizer import list_styles, load_decoder, load_encoder
 from eedcli.settings import Training
 
-COLOUR_WEIGHT = 10.0
-"""Times the style weight."""
-REBUILD_WEIGHT = 1500.0
-STYLE_CROP = 176
-STEPS_PER_STYLE = 4
-"""Encoding a style costs as much as a step, so each is used several times."""
-_CHANNELS = [64, 64, 128, 256, 512]
-
-
-def _style_in(levels: list[Tensor]) -> list[Tensor]:
-    """The moments of the decoder's colour level, then those of relu1_1 to relu4_1."""
-    return list(map(moments, [*for_decoder(levels[:1]), *levels]))
+COLOUR_WEIGHT = 0.15
+REBUILD_WEIGHT = 60.0
+STEPS_PER_STYLE = 2
+"""Encoding a style costs as much as an example, so each is used many times."""
 
 
 class AdainLesson(Lesson):
     """Of every four examples, three get another style and one is rebuilt in its own."""
 
     def __init__(self, course: "AdainCourse", training: Training) -> None:
-        photos, styles = course.photos, course.styles
-        self.model = copy.deepcopy(course.start.decoder) if course.start else Decoder()
-        self.size, self.encoder, self.style_weight = (
-            len(photos),
-            course.encoder,
-            course.style_weight,
-        )
+        self.size, self.encoder = len(course.photos), course.encoder
+        self.style_weight = course.style_weight
+        self.contents = Crops(course.photos, max(32, training.size // 8 * 8), training.scale)
         count = min(100_000, max(1, total_steps(training, self.size) // STEPS_PER_STYLE))
-        self.contents = Crops(photos, max(16, training.size // 8 * 8), training.scale)
-        # Photographs serve as styles too, as they must in cue conflicts.
-        self.styles = [Crops(photos, STYLE_CROP, (0.8, 1.5))]
-        self.styles += [Crops(styles, STYLE_CROP, (0.25, 1))] * (2 if styles else 0)
-        # One block: thousands of small tensors among large passing ones fragment the heap.
-        self._known = torch.full((count, 2, sum(_CHANNELS), 1, 1), torch.nan)
+        self.bank = StyleBank(self.encoder, course.photos, course.styles, count)
+        if course.start:
+            self.model = self.decoder = copy.deepcopy(course.start)
+        else:
+            self.model = self.decoder = Decoder()
+            self.decoder.centre_on(for_steering(self.bank.sample()))
 
-    def example(self, index: int, rng: np.random.Generator) -> tuple[Tensor, int]:
-        return self.contents.draw(index, rng), int(rng.integers(len(self._known)))
+    def example(self, index: int, rng: np.random.Generator) -> Tensor:
+        return self.contents.draw(index, rng)
 
-    def _styles(self, numbers: Tensor, device: torch.device) -> list[Tensor]:
-        for number in numbers.tolist():
-            if self._known[number].isnan().any():
-                self._known[number] = torch.cat(self._encode_style(number, device), 2)[0]
-        return list(self._known[numbers].to(device).split(_CHANNELS, 2))
-
-    def _encode_style(self, number: int, device: torch.device) -> list[Tensor]:
-        rng = np.random.default_rng(number)
-        source = self.styles[number % len(self.styles)]
-        index = int(rng.integers(len(source.photos)))
-        crop = source.draw(index, rng, recolour=rng.random() < 0.6)[None]
-        crop = crop.to(device, memory_format=torch.channels_last)
-        return _style_in(list(self.encoder.levels(crop)))
-
-    def loss(self, model: nn.Module, batch: tuple[Tensor, Tensor], device: torch.device) -> Tensor:
+    def loss(self, model: nn.Module, batch: Tensor, device: torch.device) -> Tensor:
         self.encoder.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        images = batch[0].to(device, memory_format=torch.channels_last)
+        images = batch.to(device, memory_format=torch.channels_last)
         restyled = len(images) - len(images) // 4
-        styles = self._styles(batch[1][:restyled], device)
-        targets = [
-            torch.cat([restyle(f[:restyled], moments(f[:restyled]), style), f[restyled:]])
-            for f, style in zip(self.encoder(images), [styles[0], *styles[3:]], strict=True)
-        ]
-        results = model(targets)
+        levels = list(self.encoder.levels(images))
+        own = style_in(levels)
+        wanted = self._wanted(images, own, restyled)
+        # In use, a smooth area is part of a varied picture, and must get strokes all the same.
+        around = _sometimes(len(own), 0.3, 0.8).to(device)
+        around[restyled:] = 0
+        steering = for_steering(mixed(own, own.roll(1, 0), around)), for_steering(wanted)
+        targets = list(map(restyle, for_decoder(levels), *steering))
+        noise = self.decoder.noise(torch.randint(2**62, [len(images)]).tolist(), images.shape[2:])
+        results = model([x.to(levels[0]) for x in targets + noise], *steering)
+
         shown = results.detach().clamp(0, 1) + (results - results.detach())  # as it will be saved
         found = list(self.encoder.levels(shown[:restyled]))
-        loss = (found[-1].float() - targets[-1][:restyled]).square().mean()
-        reached = _style_in(found)
-        loss = loss + self.style_weight * style_loss(reached[1:], styles[1:])
-        loss = loss + self.style_weight * COLOUR_WEIGHT * style_loss(reached[:1], styles[:1])
+        style = _style_left(style_in(found), own[:restyled], wanted[:restyled])
+        variance = steering[1][-1][:restyled, 1].square().mean(1, keepdim=True)
+        content = ((found[-1] - targets[-1][:restyled]).square() / (variance + 1)).mean()
         errors = torch.cat([(results - shown.detach())[:restyled], (results - images)[restyled:]])
-        return loss + REBUILD_WEIGHT * errors.square().mean()
+        return style + content / self.style_weight + REBUILD_WEIGHT * errors.square().mean()
+
+    def _wanted(self, images: Tensor, own: Tensor, restyled: int) -> Tensor:
+        alpha = 1 - _sometimes(restyled, 0.1, 0.8).to(own).view(-1, 1, 1, 1, 1)
+        wanted = own[:restyled].lerp(self.bank.draw(restyled).to(own), alpha)
+        if restyled == len(images):
+            return wanted
+        # A large picture is scaled down to serve as a style, even as its own. Few sizes, since
+        # the convolutions keep a plan for each.
+        side = images.shape[2] * int(torch.randint(5, 9, ())) // 8
+        smaller = interpolate(images[restyled:], side, mode="bilinear", antialias=True)
+        return torch.cat([wanted, style_in(list(self.encoder.levels(smaller)))])
 
     def arrays(self) -> Arrays:
         return {key: array.astype(np.float16) for key, array in super().arrays().items()}
+
+
+def _sometimes(count: int, chance: float, most: float) -> Tensor:
+    return (torch.rand(count) < chance) * torch.rand(count) * most
+
+
+def _style_left(reached: Tensor, own: Tensor, wanted: Tensor) -> Tensor:
+    """As a share of the loss before, so that quiet styles count as much as loud ones."""
+    colour, style = for_loss(reached - wanted)
+    colour_before, style_before = for_loss(own - wanted)
+    return (style / (style_before + 10) + COLOUR_WEIGHT * colour / (colour_before + 0.3)).mean()
 
 
 class AdainCourse(Course):
@@ -107,8 +110,7 @@ class AdainCourse(Course):
         self.encoder, self.encoder_hash = load_encoder(encoder)
         self.start, self.start_hash = None, None
         if weights:
-            self.start, hashes = load_transfer(locate_weights(weights, self.kind), encoder)
-            self.start_hash = hashes["weights"]
+            self.start, self.start_hash = load_decoder(weights, encoder, self.encoder_hash)
 
     def describe(self) -> dict[str, Any]:
         return {

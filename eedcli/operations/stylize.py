@@ -90,7 +90,8 @@ class Stylize(Operation):
     def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
         styles = [self._style_for(item) for item in batch]
         planes = planes_of(batch, context)
-        planes = self._stylizer(planes, styles, context.threads, context.progress)
+        seeds = [item.seed for item in batch]
+        planes = self._stylizer(planes, styles, seeds, context.threads, context.progress)
         for (item, picture), style in zip(pictures_from(planes, batch), styles, strict=True):
             notes: dict[str, str | None] = {"style": style.key}
             if self.settings.cue_conflict:

@@ -14,10 +14,11 @@ from eedcli.data.dataset import Selection, open_folder_or_image
 from eedcli.data.decode import read_rgb
 from eedcli.data.foreign_weights import VGG16, find_published, load_into
 from eedcli.data.tree import File
-from eedcli.data.weights import locate_weights, read_weights
+from eedcli.data.weights import locate_weights, read_description, read_weights
 from eedcli.errors import BadFile, EedError, UsageError
 from eedcli.files import digest, file_digest
-from eedcli.methods.adain.networks import Decoder, Vgg16, Vgg19, Vgg19Decoder
+from eedcli.methods.adain.decoder import Decoder
+from eedcli.methods.adain.networks import Vgg16, Vgg19, Vgg19Decoder
 from eedcli.methods.adain.transfer import Style, Transfer
 from eedcli.methods.scale import Planes
 
@@ -36,6 +37,18 @@ def load_encoder(name: str | None) -> tuple[Vgg16, str]:
     return encoder, digest(b"".join(p.numpy().tobytes() for p in encoder.parameters()))
 
 
+def load_decoder(
+    weights: Path | None, encoder: str | None, encoder_hash: str
+) -> tuple[Decoder, str]:
+    path = locate_weights(weights, "adain")
+    arrays, description = read_weights(path, "adain")
+    if encoder_hash != description["encoder"]:
+        raise UsageError(f"{path} was trained with another encoder than {encoder or VGG16}.")
+    decoder = Decoder()
+    decoder.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+    return decoder, file_digest(path)
+
+
 def load_transfer(weights: Path | None, encoder: str | None) -> tuple[Transfer, dict[str, str]]:
     if weights is not None and any((weights / name).exists() for name in _VGG19_PAIR):
         networks = Vgg19(), Vgg19Decoder()
@@ -43,14 +56,10 @@ def load_transfer(weights: Path | None, encoder: str | None) -> tuple[Transfer, 
             load_into(network, weights / name)
         hashes = [file_digest(weights / name) for name in _VGG19_PAIR]
         return Transfer(*networks), dict(zip(("encoder", "weights"), hashes, strict=True))
-    path = locate_weights(weights, "adain")
-    arrays, description = read_weights(path, "adain")
-    decoder = Decoder()
-    decoder.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
-    vgg, sha256 = load_encoder(encoder)
-    if sha256 != description["encoder"]:
-        raise UsageError(f"{path} was trained with another encoder than {encoder or VGG16}.")
-    return Transfer(vgg, decoder, Decoder.FRAME), {"encoder": sha256, "weights": file_digest(path)}
+    read_description(locate_weights(weights, "adain"), "adain")  # fails before a long download
+    vgg, encoder_hash = load_encoder(encoder)
+    decoder, decoder_hash = load_decoder(weights, encoder, encoder_hash)
+    return Transfer(vgg, decoder), {"encoder": encoder_hash, "weights": decoder_hash}
 
 
 class Stylizer:
@@ -90,6 +99,7 @@ class Stylizer:
         self,
         planes: Planes,
         styles: Sequence[File],
+        seeds: Sequence[int],
         threads: int = 1,
         progress: Callable[[float], None] = lambda share: None,
     ) -> Planes:
@@ -98,6 +108,7 @@ class Stylizer:
         with ThreadPoolExecutor(threads) as pool:
             each = pool.map if threads > 1 and images.is_cpu else map
             transfer = self._on(images.device)
-            result = transfer(images.expand(-1, 3, -1, -1), encoded, self.alpha, each, progress)
+            coloured = images.expand(-1, 3, -1, -1)
+            result = transfer(coloured, encoded, self.alpha, seeds, each, progress)
         result = 255 * (result if images.shape[1] == 3 else result.mean(1, keepdim=True))
         return result.numpy() if isinstance(planes, np.ndarray) else result

@@ -1,25 +1,31 @@
-"""Encoders and decoders. Images are N x 3 x H x W on the scale 0 to 1."""
+"""The published networks. Images are N x 3 x H x W on the scale 0 to 1."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, interpolate
+from torch.nn.functional import avg_pool2d
 
 
 class Vgg16(nn.Module):
-    """ImageNet's VGG16 up to relu4_1, with torchvision's and timm's keys."""
+    """ImageNet's VGG16 up to relu4_1, with torchvision's and timm's keys.
+
+    Edges are repeated. With zeros around the image, a decoder learns to paint a frame.
+    """
 
     RELU_1_TO_4 = (1, 6, 11, 18)
+    CHANNELS = (64 + 128, 256, 512)
+    """Of what `for_decoder` gives."""
 
     def __init__(self) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         channels = 3
         for width in (64, 64, 0, 128, 128, 0, 256, 256, 256, 0, 512):
-            conv = [nn.Conv2d(channels, width, 3, padding=1), nn.ReLU(True)] if width else []
-            layers += conv or [nn.MaxPool2d(2)]
+            if width:
+                layers += [nn.Conv2d(channels, width, 3, 1, 1, padding_mode="replicate")]
+            layers += [nn.ReLU(True) if width else nn.MaxPool2d(2)]
             channels = width or channels
         self.features = nn.Sequential(*layers)
         self.requires_grad_(False)
@@ -38,39 +44,11 @@ class Vgg16(nn.Module):
 
 
 def for_decoder(levels: Iterable[Tensor]) -> list[Tensor]:
-    """relu4_1 has the strokes, relu3_1 keeps shapes in place, a coarse relu1_1 has the colours."""
-    return [x if i else avg_pool2d(x, 4) for i, x in enumerate(levels) if i != 1]
-
-
-def _conv(before: int, after: int) -> list[nn.Module]:
-    conv = nn.Conv2d(before, after, 3, padding=1)
-    nn.init.kaiming_normal_(conv.weight)
-    return [conv, nn.ReLU(True)]
-
-
-class Decoder(nn.Module):
-    FRAME = 24
-    """Trained on small crops, it learns to paint differently this close to their edges."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.deep = nn.Sequential(*_conv(512, 192), *_conv(192, 128))
-        self.rest = nn.Sequential(
-            *_conv(64 + 256 + 128, 128),
-            *_conv(128, 128),
-            *_conv(128, 128),
-            nn.Upsample(scale_factor=2),
-            *_conv(128, 64),
-            *_conv(64, 64),
-            nn.Upsample(scale_factor=2),
-            *_conv(64, 16),
-            nn.Conv2d(16, 3, 3, padding=1),
-        )
-
-    def forward(self, levels: Sequence[Tensor]) -> Tensor:
-        colours, shapes, strokes = levels
-        deep = interpolate(self.deep(strokes / 8), scale_factor=2)  # all of about unit size
-        return self.rest(torch.cat([colours, shapes / 8, deep], 1)).float() + 0.5
+    """relu4_1 has the strokes, relu3_1 keeps shapes in place, the first two have the colours."""
+    first, second, *deeper = (
+        avg_pool2d(x, 4 >> index) if index < 2 else x for index, x in enumerate(levels)
+    )
+    return [torch.cat([first, second], 1), *deeper]
 
 
 def _reflecting(channels: int, widths: Sequence[int], resampling: nn.Module) -> list[nn.Module]:
@@ -102,5 +80,8 @@ class Vgg19Decoder(nn.Sequential):
         widths = (256, 0, 256, 256, 256, 128, 0, 128, 64, 0, 64, 3)
         super().__init__(*_reflecting(512, widths, nn.Upsample(scale_factor=2))[:-1])
 
-    def forward(self, input: Sequence[Tensor]) -> Tensor:
+    def noise(self, seeds: Sequence[int], size: Sequence[int]) -> list[Tensor]:
+        return []
+
+    def forward(self, input: Sequence[Tensor], *moments: Sequence[Tensor]) -> Tensor:
         return reduce(lambda x, layer: layer(x), self, input[0])

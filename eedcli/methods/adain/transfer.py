@@ -14,12 +14,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad
 
+from eedcli.methods.adain.decoder import Decoder
 from eedcli.methods.adain.moments import moments, restyle
-from eedcli.methods.eed.reference import mirror
+from eedcli.methods.adain.networks import Vgg19Decoder
 
 STRIDE = 8
 TILE = 704
-OVERLAP = 40  # At least how far any of the networks sees, and a multiple of the stride.
+OVERLAP = 48  # At least how far any of the networks sees, and a multiple of the stride.
 STYLE_PIXELS = 200_000
 
 Style = list[Tensor]
@@ -30,9 +31,7 @@ Span = tuple[int, int]
 @dataclass(frozen=True)
 class Transfer:
     encoder: nn.Module
-    decoder: nn.Module
-    margin: int = 0
-    """Mirrored around the image and cut off again, for a decoder that paints a frame."""
+    decoder: Decoder | Vgg19Decoder
 
     @torch.no_grad()
     def style_of(self, image: Tensor) -> Style:
@@ -48,18 +47,21 @@ class Transfer:
         images: Tensor,
         styles: Sequence[Style],
         alpha: float,
+        seeds: Sequence[int],
         each: Map = map,
         progress: Callable[[float], None] = lambda share: None,
     ) -> Tensor:
         """`each` maps a function over the tiles, perhaps on several threads."""
-        padded = _padded(mirror(images, self.margin))
+        padded = _padded(images)
         size = padded.shape[2:]
         levels = _tiled(self.encoder, padded, size, each, progress)
+        own = list(map(moments, levels))
+        wanted = [a.lerp(torch.cat(b), alpha) for a, *b in zip(own, *styles, strict=True)]
         for index, level in enumerate(levels):
-            style = torch.cat([style[index] for style in styles])
-            levels[index] = restyle(level, moments(level), style, alpha)
-        [result] = _tiled(lambda parts: [self.decoder(parts)], levels, size, each, progress)
-        return result[..., self.margin :, self.margin :][..., : images.shape[2], : images.shape[3]]
+            levels[index] = restyle(level, own[index], wanted[index])
+        levels += [noise.to(images) for noise in self.decoder.noise(seeds, size)]
+        [result] = _tiled(lambda x: [self.decoder(x, own, wanted)], levels, size, each, progress)
+        return result[..., : images.shape[2], : images.shape[3]]
 
 
 def _padded(images: Tensor) -> Tensor:
