@@ -133,7 +133,8 @@ def test_the_example_requeues_and_verifies(eed, slurm):
     array = slurm("squeue -h -n eed -o %F").split()[0]
     slurm(f"scancel --batch --signal=USR1 {array}_0")
     wait_until(lambda: slurm(f"squeue -h -j {array}_0 -o %T").strip() == "PENDING")
-    slurm(f"scontrol update JobId={array}_0 StartTime=now")  # Slurm would wait two minutes.
+    # Slurm would wait two minutes, and fails a job that restarts in the second it was requeued.
+    slurm(f"scontrol update JobId={array}_0 StartTime=now+3")
     wait_until(lambda: not slurm("squeue -h"), 300)
     logs = "".join(log.read_text() for log in Path().glob("slurm-*.out"))
     assert "eed: stopped" in logs
