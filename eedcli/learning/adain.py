@@ -18,7 +18,7 @@ from eedcli.learning.style_bank import StyleBank, for_loss, for_steering, style_
 from eedcli.methods.adain.decoder import Decoder
 from eedcli.methods.adain.moments import mixed, restyle
 from eedcli.methods.adain.networks import for_decoder
-from eedcli.operations.stylizer import list_styles, load_decoder, load_encoder
+from eedcli.operations.stylizer import list_styles, load_encoder, load_trained
 from eedcli.settings import Training
 
 COLOUR_WEIGHT = 0.15
@@ -107,10 +107,12 @@ class AdainCourse(Course):
     ) -> None:
         self.sources, self.photos = sources, photographs_in(sources)
         self.styles, self.style_weight = list_styles(styles) if styles else [], style_weight
-        self.encoder, self.encoder_hash = load_encoder(encoder)
         self.start, self.start_hash = None, None
         if weights:
-            self.start, self.start_hash = load_decoder(weights, encoder, self.encoder_hash)
+            self.encoder, self.start, hashes = load_trained(weights, encoder)
+            self.encoder_hash, self.start_hash = hashes["encoder"], hashes["weights"]
+        else:
+            self.encoder, self.encoder_hash = load_encoder(encoder)
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -39,4 +39,4 @@ class Crops:
         if recolour:
             pixels = np.rot90(pixels, int(rng.integers(4)))[..., rng.permutation(3)]
             pixels = 255 - pixels if rng.random() < 0.25 else pixels
-        return torch.from_numpy(np.ascontiguousarray(pixels, np.float32) / 255).permute(2, 0, 1)
+        return torch.from_numpy(pixels.copy()).permute(2, 0, 1) / 255

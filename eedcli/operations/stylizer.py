@@ -14,7 +14,7 @@ from eedcli.data.dataset import Selection, open_folder_or_image
 from eedcli.data.decode import read_rgb
 from eedcli.data.foreign_weights import VGG16, find_published, load_into
 from eedcli.data.tree import File
-from eedcli.data.weights import locate_weights, read_description, read_weights
+from eedcli.data.weights import locate_weights, read_weights
 from eedcli.errors import BadFile, EedError, UsageError
 from eedcli.files import digest, file_digest
 from eedcli.methods.adain.decoder import Decoder
@@ -37,16 +37,18 @@ def load_encoder(name: str | None) -> tuple[Vgg16, str]:
     return encoder, digest(b"".join(p.numpy().tobytes() for p in encoder.parameters()))
 
 
-def load_decoder(
-    weights: Path | None, encoder: str | None, encoder_hash: str
-) -> tuple[Decoder, str]:
+def load_trained(
+    weights: Path | None, encoder: str | None
+) -> tuple[Vgg16, Decoder, dict[str, str]]:
+    """A decoder made by `eed train adain`, its encoder, and their hashes."""
     path = locate_weights(weights, "adain")
     arrays, description = read_weights(path, "adain")
-    if encoder_hash != description["encoder"]:
-        raise UsageError(f"{path} was trained with another encoder than {encoder or VGG16}.")
     decoder = Decoder()
     decoder.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
-    return decoder, file_digest(path)
+    vgg, sha256 = load_encoder(encoder)
+    if sha256 != description["encoder"]:
+        raise UsageError(f"{path} was trained with another encoder than {encoder or VGG16}.")
+    return vgg, decoder, {"encoder": sha256, "weights": file_digest(path)}
 
 
 def load_transfer(weights: Path | None, encoder: str | None) -> tuple[Transfer, dict[str, str]]:
@@ -56,10 +58,8 @@ def load_transfer(weights: Path | None, encoder: str | None) -> tuple[Transfer, 
             load_into(network, weights / name)
         hashes = [file_digest(weights / name) for name in _VGG19_PAIR]
         return Transfer(*networks), dict(zip(("encoder", "weights"), hashes, strict=True))
-    read_description(locate_weights(weights, "adain"), "adain")  # fails before a long download
-    vgg, encoder_hash = load_encoder(encoder)
-    decoder, decoder_hash = load_decoder(weights, encoder, encoder_hash)
-    return Transfer(vgg, decoder), {"encoder": encoder_hash, "weights": decoder_hash}
+    vgg, decoder, identity = load_trained(weights, encoder)
+    return Transfer(vgg, decoder), identity
 
 
 class Stylizer:
