@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from eedcli.api import diffuse
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = ["diffuse"]
 
 

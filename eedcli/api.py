@@ -11,7 +11,7 @@ from PIL import Image
 
 from eedcli import presets
 from eedcli.cluster import allowed_cores
-from eedcli.data.modes import working_pixels
+from eedcli.data.images.modes import working_pixels
 from eedcli.errors import UsageError
 from eedcli.methods.eed.solve import solve
 from eedcli.methods.scale import Planes, finish

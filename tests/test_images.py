@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 
 import eedcli
-from eedcli.data import png
-from eedcli.data.decode import decode
-from eedcli.data.encode import encode
-from eedcli.data.picture import Picture
+from eedcli.data.images import png
+from eedcli.data.images.decode import decode
+from eedcli.data.images.encode import encode
+from eedcli.data.images.picture import Picture
 from eedcli.errors import BadFile
 
 RGB = trees.photo("", 21, 34)

@@ -157,18 +157,20 @@ def test_indexes_lead_into_the_duplicate(eed, tmp_path, name):
     stay = ["./images/train/1.jpg", f"{source}2/images/0.jpg", "/elsewhere/a.jpg"]
     listed = [lines[0].format(source, tmp_path / "alias"), lines[1].format(f"../{name}"), *stay]
     put(source, "train.txt", "\ufeff" + "\r\n".join(listed))
-    annotation = put(source, "note.xml", f"<path>{source}/images/train/0.jpg</path>")
+    put(source, "note.xml", f"<path>{source}/images/train/0.jpg</path>")
     eed("diffuse", source, destination, "--steps", 1, "--link", "hard")
     assert yaml.safe_load((destination / "data.yaml").read_text()) == {
-        "path": str(destination),
-        "train": f"{destination}/images/train",
+        "path": "",
+        "train": "images/train",
         "val": "images/val",
         "names": ["src"],
     }
     moved = [line.format(destination, destination) for line in lines]
     assert (destination / "train.txt").read_bytes().decode() == "\ufeff" + "\r\n".join(moved + stay)
     assert (source / "train.txt").read_bytes().decode() == "\ufeff" + "\r\n".join(listed)
-    assert (destination / "note.xml").samefile(annotation)
+    assert (
+        destination / "note.xml"
+    ).read_text() == f"<path>{destination}/images/train/0.jpg</path>"
     eed("verify", destination)
 
 

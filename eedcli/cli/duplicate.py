@@ -12,8 +12,7 @@ from eedcli import devices, presets
 from eedcli.cli.console import Progress
 from eedcli.cli.report import Report
 from eedcli.cluster import Shard, allowed_cores, parse_shard
-from eedcli.data import layouts
-from eedcli.data.dataset import Selection
+from eedcli.data.discovery.selection import Selection
 from eedcli.errors import UsageError
 from eedcli.run import single
 from eedcli.run.journal import TRANSFORMED
@@ -63,7 +62,7 @@ def options_from(
     **same_names: Any,
 ) -> Options:
     return Options(
-        selection=Selection(layouts.checked(layout), tuple(sorted(images)), tuple(sorted(keep))),
+        selection=Selection.of(layout, images, keep),
         only=parse_list(files_from.read()) if files_from else None,
         shard=Shard() if shard is None else parse_shard(shard),
         workers=workers or allowed_cores(),

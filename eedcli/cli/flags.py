@@ -21,10 +21,13 @@ def _complete_preset(ctx: click.Context, param: click.Parameter, start: str) -> 
     return [name for name in own if name.startswith(start)] or [CompletionItem(start, type="file")]
 
 
-def _complete_layout(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-    from eedcli.data.layouts import NAMES
+def _complete_layout(ctx: click.Context, param: click.Parameter, start: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
 
-    return [name for name in NAMES if name.startswith(start)]
+    from eedcli.data.discovery.layouts import layout_names
+
+    names = [name for name in layout_names() if name.startswith(start)]
+    return names or [CompletionItem(start, type="file")]
 
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON, one record a line.")
@@ -34,15 +37,15 @@ workers_flag = click.option(
 )
 layout_flag = click.option(
     "--layout",
-    metavar="NAME",
+    metavar="NAME|FILE",
     shell_complete=_complete_layout,
-    help="The dataset's layout.  [default: recognised]",
+    help="The dataset's layout, or a file that describes it.  [default: recognised]",
 )
 images_flag = click.option(
     "--images", metavar="GLOB", multiple=True, help="Only these are photographs. Repeatable."
 )
 keep_flag = click.option(
-    "--keep", metavar="GLOB", multiple=True, help="Carry these over unchanged. Repeatable."
+    "--keep", metavar="GLOB", multiple=True, help="These are no photographs. Repeatable."
 )
 white_level_flag = click.option(
     "--white-level",
@@ -132,12 +135,20 @@ def stacked(command: F, *flags: Callable[[F], F]) -> F:
     return command
 
 
+def selection_flags(command: F) -> F:
+    return stacked(command, layout_flag, images_flag, keep_flag, white_level_flag)
+
+
 def reading_flags(command: F) -> F:
     return stacked(
         command,
-        layout_flag,
+        selection_flags,
         click.option("--split", metavar="NAME", help="[default: train, or val to evaluate]"),
-        click.option("--skip-bad", is_flag=True, help="Leave out samples with no fitting label."),
+        click.option(
+            "--skip-bad",
+            is_flag=True,
+            help="Leave out damaged photographs, and those with no fitting label.",
+        ),
     )
 
 

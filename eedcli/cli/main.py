@@ -13,6 +13,7 @@ from eedcli import __version__
 from eedcli.cli.console import say
 from eedcli.cli.datasets import crop_classes, diffuse, shuffle, stylize, texturize
 from eedcli.cli.evaluate import evaluate
+from eedcli.cli.inspect import inspect
 from eedcli.cli.presets import presets
 from eedcli.cli.preview import preview
 from eedcli.cli.train import train
@@ -33,6 +34,7 @@ class _Eed(click.Group):
 @click.group(
     cls=_Eed,
     commands=[
+        inspect,
         diffuse,
         texturize,
         stylize,

@@ -31,10 +31,7 @@ from eedcli.errors import UsageError
     "--width", default=480, show_default=True, type=click.IntRange(32, 4096), help="Of a tile."
 )
 @click.option("--contours", is_flag=True, help="Draw the masks' contours.")
-@shared.layout_flag
-@shared.images_flag
-@shared.keep_flag
-@shared.white_level_flag
+@shared.selection_flags
 @shared.device_flag
 @shared.workers_flag
 @shared.seed_flag

@@ -16,7 +16,6 @@ from eedcli.cli.console import (
     show_table,
 )
 from eedcli.cluster import Shard
-from eedcli.data.guess import Role
 from eedcli.devices import CPU
 from eedcli.run.journal import CARRIED, TRANSFORMED
 from eedcli.run.pipeline import Summary
@@ -37,11 +36,6 @@ def _counts_line(counts: Counter[str], reasons: Counter[str]) -> str:
     return ", ".join(f"{counts[status]:,} {labels.get(status, status)}" for status in shown)
 
 
-def _layout_of(plan: Plan) -> str:
-    names = sorted({part.layout.name for part in plan.dataset.parts.values()})
-    return ", ".join(names) or plan.options.selection.layout or "plain folders"
-
-
 class Report:
     def __init__(self, destination: str, bar: Progress, *, as_json: bool, quiet: bool) -> None:
         self.destination, self.bar, self.as_json, self.quiet = destination, bar, as_json, quiet
@@ -52,11 +46,11 @@ class Report:
         self.bar.started = time.monotonic()
         if self.quiet:
             return
-        labels = sum(len(g.files) for g in plan.dataset.groups if g.role is Role.LABELS)
+        labels = len(plan.dataset.label_images)
         cores = counted(plan.options.workers, "core")
         shard = f", shard {plan.options.shard}" if plan.options.shard.count > 1 else ""
         say(
-            f"{printable(plan.dataset.tree.root)} ({_layout_of(plan)}): "
+            f"{printable(plan.dataset.tree.root)} ({plan.dataset.layout_name}): "
             f"{counted(len(plan.dataset.photos), 'photograph')}, {counted(labels, 'label image')}, "
             f"{counted(len(plan.dataset.others) - labels, 'other file')}; "
             f"on {cores if list(devices) == [CPU] else ', '.join(devices)}{shard}"
@@ -97,7 +91,7 @@ class Report:
 
     def dry_run(self, plan: Plan) -> None:
         folders = [
-            {"images": g.glob, "count": len(g.files), "role": str(g.role), "by": g.reason}
+            {"images": g.pattern, "count": len(g.files), "role": str(g.role), "by": g.reason}
             for g in sorted(plan.dataset.groups, key=lambda g: g.folder)
         ]
         counts = Counter({LEFT_OUT: len(plan.left_out), FAILED: len(plan.failures)})
@@ -109,7 +103,7 @@ class Report:
         if self.as_json:
             for folder in folders:
                 show_json({"type": "folder"} | folder)
-            summary = {"type": "summary", "dry_run": True, "layout": _layout_of(plan)}
+            summary = {"type": "summary", "dry_run": True, "layout": plan.dataset.layout_name}
             show_json(summary | {_word(status): counts[status] for status in STATUSES})
             return
         rows = ([str(value) for value in folder.values()] for folder in folders)

@@ -38,13 +38,14 @@ def _training_flags(command: Callable[..., None]) -> Callable[..., None]:
 @train.command()
 @click.argument("data", nargs=-1, required=True, type=shared.EXISTING)
 @click.option("--layers", default=2, show_default=True, type=click.IntRange(2, 4))
+@shared.selection_flags
 @_training_flags
 def texture(data: tuple[Path, ...], layers: int, **flags: Any) -> None:
     """Train the autoencoder of `eed texturize` on any photographs."""
-    from eedcli.cli.training import run_training
+    from eedcli.cli.training import reading_from, run_training
     from eedcli.learning.texture import TextureCourse
 
-    run_training(TextureCourse(data, layers), **flags)
+    run_training(TextureCourse(data, reading_from(flags), layers), **flags)
 
 
 @train.command()
@@ -59,14 +60,15 @@ def texture(data: tuple[Path, ...], layers: int, **flags: Any) -> None:
     type=click.FloatRange(1e-3, 1e4),
     help="Of the style loss, against the content loss.",
 )
+@shared.selection_flags
 @_training_flags
 def adain(data: tuple[Path, ...], **flags: Any) -> None:
     """Train the decoder of `eed stylize` on any photographs, and paintings if you have some."""
-    from eedcli.cli.training import run_training
+    from eedcli.cli.training import reading_from, run_training
     from eedcli.learning.adain import AdainCourse
 
     own = {name: flags.pop(name) for name in ("styles", "encoder", "weights", "style_weight")}
-    run_training(AdainCourse(data, **own), **flags)
+    run_training(AdainCourse(data, reading_from(flags), **own), **flags)
 
 
 def _supervised(kind: str, summary: str, models: str) -> None:
@@ -103,7 +105,10 @@ _supervised(
 @click.argument("name", metavar="NAME|FILE")
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="The study's folder.")
 @click.option("--data", multiple=True, metavar="NAME=PATH", help="Where a dataset is. Repeatable.")
-@shared.layout_flag
+@click.option("--layout", multiple=True, metavar="[DATASET=]NAME|FILE", help="Repeatable.")
+@click.option("--images", multiple=True, metavar="[DATASET=]GLOB", help="Repeatable.")
+@click.option("--keep", multiple=True, metavar="[DATASET=]GLOB", help="Repeatable.")
+@click.option("--white-level", multiple=True, metavar="[DATASET=]N", help="Repeatable.")
 @click.option("--smoke", is_flag=True, help="One seed, the mini model and two training steps.")
 @click.option("--shard", metavar="I/N|slurm", help="Do one share of the work; I counts from 0.")
 @shared.dry_run_flag

@@ -9,6 +9,7 @@ from typing import Any
 
 from eedcli import presets
 from eedcli.cli.console import Progress, counted, duration, printable, say, show
+from eedcli.data.discovery.selection import Selection
 from eedcli.data.labels.classes import chosen_classes
 from eedcli.errors import UsageError
 from eedcli.learning.course import Course, train
@@ -18,7 +19,9 @@ from eedcli.settings import Training
 
 
 def reading_from(flags: dict[str, Any]) -> Reading:
-    return Reading(flags.pop("layout"), flags.pop("split"), flags.pop("skip_bad"))
+    selection = Selection.of(flags.pop("layout"), flags.pop("images"), flags.pop("keep"))
+    rest = {name: flags.pop(name) for name in ("white_level", "split", "skip_bad") if name in flags}
+    return Reading(selection, **rest)
 
 
 def _weighted(text: str) -> tuple[Path, float | None]:

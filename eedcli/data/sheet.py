@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-from eedcli.errors import BadFile, UsageError
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.images.decode import read_rgb
+from eedcli.data.labels.classes import ClassSet
+from eedcli.data.labels.labels import Labels
+from eedcli.errors import BadFile, EedError, UsageError
 
-_GAP, _LINE = 6, 22
+_GAP, _LINE, _ACROSS = 6, 22, 4
 _MARK = "eed contact sheet"
 
 
@@ -36,6 +41,33 @@ def _fitted(pixels: NDArray[Any], width: int, resampling: Image.Resampling) -> I
     return image.resize(size, resampling if zoom < 1 else Image.Resampling.NEAREST)
 
 
+def label_sheet(
+    dataset: Dataset, kinds: Sequence[Labels], count: int, width: int, white_level: int | None
+) -> bytes:
+    """A few photographs of each kind of target, spread over the splits and classes."""
+    tiles = []
+    for labels in kinds:
+        classes = ClassSet.of(labels.names)
+        photos = [photo for photo in labels.photos if photo.key in labels.files]
+        wanted = min(len(photos), max(_ACROSS, count // len(kinds)))
+        for photo in (photos[(2 * i + 1) * len(photos) // (2 * wanted)] for i in range(wanted)):
+            try:
+                pixels, target = labels.example(photo, classes, white_level)
+            except EedError:
+                continue  # The report names it.
+            image = _fitted(pixels, width, Image.Resampling.LANCZOS)
+            drawn = labels.draw(image, target, classes.names, image.width / pixels.shape[1])
+            tiles.append((f"{labels.splits.of[photo.key]}: {photo.key[-36:]}", np.asarray(drawn)))
+    for photo in () if tiles else dataset.photos[:: max(1, len(dataset.photos) // count)][:count]:
+        with suppress(EedError):
+            tiles.append((f"no label: {photo.key[-32:]}", read_rgb(photo, white_level)))
+    if not tiles:
+        raise EedError("No photograph could be read, so there is nothing to draw.")
+    rows = [tiles[start : start + _ACROSS] for start in range(0, len(tiles), _ACROSS)]
+    captioned = [([name for name, _ in row], [tile for _, tile in row]) for row in rows]
+    return contact_sheet([""] * len(rows[0]), captioned, width)
+
+
 def outlined(tile: NDArray[np.uint8], values: NDArray[Any], width: int) -> NDArray[np.uint8]:
     """Scaled for the sheet first, so that the lines stay one pixel wide."""
     if values.shape != tile.shape[:2]:
@@ -51,9 +83,11 @@ def outlined(tile: NDArray[np.uint8], values: NDArray[Any], width: int) -> NDArr
 
 
 def contact_sheet(
-    titles: Sequence[str], rows: Sequence[tuple[str, Sequence[NDArray[np.uint8]]]], width: int
+    titles: Sequence[str],
+    rows: Sequence[tuple[str | list[str], Sequence[NDArray[np.uint8]]]],
+    width: int,
 ) -> bytes:
-    """A PNG with a title over each column and a caption under each row."""
+    """A PNG with a title over each column and a caption under each row or tile."""
     grid = [[_fitted(tile, width, Image.Resampling.LANCZOS) for tile in tiles] for _, tiles in rows]
     font = ImageFont.load_default(14)
     widest = max(*(tile.width for row in grid for tile in row), *map(font.getlength, titles))
@@ -72,7 +106,8 @@ def contact_sheet(
     for (caption, _), row, height in zip(rows, grid, heights, strict=True):
         for column, tile in enumerate(row):
             sheet.paste(tile, (_GAP + column * pitch, top))
-        write(caption, _GAP, top + height, "dimgrey")
+        for column, text in enumerate([caption] if isinstance(caption, str) else caption):
+            write(text, _GAP + column * pitch, top + height, "dimgrey")
         top += height + _LINE
     file = io.BytesIO()
     mark = PngImagePlugin.PngInfo()

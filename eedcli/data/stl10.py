@@ -10,12 +10,13 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from eedcli.data.tree import File
+from eedcli.data.tree import File, Tree
 from eedcli.errors import UsageError
 from eedcli.files import digest
 
 _SHAPE = (3, 96, 96)  # channel, column, row
 _BYTES = math.prod(_SHAPE)
+_PACKS = ("/train_X.bin", "/test_X.bin", "/unlabeled_X.bin")
 _CLASSES = ("airplane", "bird", "car", "cat", "deer", "dog", "horse", "monkey", "ship", "truck")
 
 
@@ -35,11 +36,19 @@ class PackedImage(File):
         return digest(self.read())
 
 
-def is_pack(key: str) -> bool:
-    return key.rpartition("/")[2] in ("train_X.bin", "test_X.bin", "unlabeled_X.bin")
+def unpacked(tree: Tree) -> list[File]:
+    packs = [file for file in tree.files if f"/{file.key}".endswith(_PACKS)]
+    if not packs:
+        return tree.files
+    by_key = {file.key: file for file in tree.files}
+    images = {image.key: image for pack in packs for image in _unpack(pack, by_key)}
+    if clash := sorted(images.keys() & by_key.keys()):
+        raise UsageError(f"{tree.root} holds STL-10 both packed and as {clash[0]}. Keep one.")
+    tree.left_out |= {pack.key: "unpacked into images" for pack in packs}
+    return [*(file for file in tree.files if file not in packs), *images.values()]
 
 
-def unpack(pack: File, files: dict[str, File]) -> Iterator[PackedImage]:
+def _unpack(pack: File, files: dict[str, File]) -> Iterator[PackedImage]:
     split = pack.key.removesuffix("_X.bin")
     count, rest = divmod(pack.size, _BYTES)
     if rest:

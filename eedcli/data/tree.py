@@ -1,5 +1,6 @@
 """Every file under a folder, sorted, with what should not be duplicated set apart."""
 
+import io
 import os
 import stat
 from collections.abc import Iterator
@@ -13,7 +14,6 @@ from eedcli.files import RECORD_PREFIX, file_digest, within
 MAX_DEPTH = 100
 
 _LITTER = {".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", "lost+found", "__pycache__"}
-_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".7z", ".rar")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,20 @@ class File:
         return file_digest(self.path)
 
 
+@dataclass(frozen=True, slots=True)
+class Held(File):
+    """In memory, since it came from a pipe or from within another file."""
+
+    data: bytes
+
+    @staticmethod
+    def of(root: str, key: str, data: bytes) -> "Held":
+        return Held(root, key, len(data), 0, data)
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.data)
+
+
 @dataclass
 class Tree:
     root: str
@@ -63,15 +77,21 @@ def split_key(key: str) -> tuple[str, str, str]:
     return (folder, stem, dot + suffix.lower()) if stem else (folder, name, "")
 
 
-def reason_to_leave_out(name: str, *, at_top: bool) -> str | None:
+def lineage(folder: str) -> Iterator[str]:
+    """The folder, its parent, and so on up to the top, which is ""."""
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+    yield ""
+
+
+def reason_to_leave_out(name: str) -> str | None:
     if name in _LITTER or name.startswith("._"):
         return "system litter"
     if name.startswith(RECORD_PREFIX):
         return "eed's record"
     if name.endswith((".cache", ".cache3")):
         return "loader's cache"
-    if at_top and name.lower().endswith(_ARCHIVES):
-        return "archive"
     return None
 
 
@@ -89,8 +109,7 @@ def _walk(tree: Tree, prefix: str, ancestors: tuple[tuple[int, int], ...]) -> It
     found = False
     for entry in entries:
         key = prefix + entry.name
-        reason = reason_to_leave_out(entry.name, at_top=not prefix)
-        if reason and not (reason == "archive" and entry.is_dir()):
+        if reason := reason_to_leave_out(entry.name):
             tree.left_out[key] = reason
             continue
         found = True

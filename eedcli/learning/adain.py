@@ -13,6 +13,7 @@ from torch.nn.functional import interpolate
 from eedcli.data.weights import Arrays
 from eedcli.learning.course import Course, fingerprint, photographs_in
 from eedcli.learning.crops import Crops
+from eedcli.learning.labelled import Reading
 from eedcli.learning.loop import Lesson, total_steps
 from eedcli.learning.style_bank import StyleBank, for_loss, for_steering, style_in
 from eedcli.methods.adain.decoder import Decoder
@@ -33,7 +34,9 @@ class AdainLesson(Lesson):
     def __init__(self, course: "AdainCourse", training: Training) -> None:
         self.size, self.encoder = len(course.photos), course.encoder
         self.style_weight = course.style_weight
-        self.contents = Crops(course.photos, max(32, training.size // 8 * 8), training.scale)
+        self.contents = Crops(
+            course.photos, max(32, training.size // 8 * 8), training.scale, course.white_level
+        )
         count = min(100_000, max(1, total_steps(training, self.size) // STEPS_PER_STYLE))
         self.bank = StyleBank(self.encoder, course.photos, course.styles, count)
         if course.start:
@@ -100,12 +103,14 @@ class AdainCourse(Course):
     def __init__(
         self,
         sources: Sequence[Path],
+        reading: Reading,
         styles: Path | None,
         encoder: str | None,
         weights: Path | None,
         style_weight: float,
     ) -> None:
-        self.sources, self.photos = sources, photographs_in(sources)
+        self.sources, self.photos = sources, photographs_in(sources, reading)
+        self.white_level = reading.white_level
         self.styles, self.style_weight = list_styles(styles) if styles else [], style_weight
         self.start, self.start_hash = None, None
         if weights:
@@ -118,6 +123,7 @@ class AdainCourse(Course):
         return {
             "encoder": self.encoder_hash,
             "started_from": self.start_hash,
+            "white_level": self.white_level,
             "style_weight": self.style_weight,
             "data": fingerprint(self.photos + self.styles),
         }

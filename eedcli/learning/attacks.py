@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from eedcli.data.labels.masks import IGNORE
+from eedcli.data.labels.mask_values import IGNORE
 
 FORMS = ("untargeted", "targeted")
 

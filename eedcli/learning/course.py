@@ -8,13 +8,14 @@ from typing import Any
 
 import torch
 
-from eedcli.data.dataset import Selection, open_folder_or_image
 from eedcli.data.tree import File
 from eedcli.errors import UsageError
 from eedcli.files import check_outside, digest
+from eedcli.learning.labelled import Reading
 from eedcli.learning.loop import Lesson, Progress, fit
 from eedcli.learning.run_folder import RunFolder
 from eedcli.learning.world import World
+from eedcli.run.opening import open_data
 from eedcli.settings import Training
 
 
@@ -56,8 +57,9 @@ def train(
     return True
 
 
-def photographs_in(paths: Iterable[Path]) -> list[File]:
-    return [photo for path in paths for photo in open_folder_or_image(path, Selection()).photos]
+def photographs_in(paths: Iterable[Path], reading: Reading) -> list[File]:
+    datasets = (open_data(path, reading.selection).dataset.refuse_doubt() for path in paths)
+    return [photo for dataset in datasets for photo in dataset.photos]
 
 
 def fingerprint(files: Iterable[File]) -> str:

@@ -7,22 +7,28 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from eedcli.data.decode import read_rgb
+from eedcli.data.images.decode import read_rgb
 from eedcli.data.tree import File
 
 _KEPT_PIXELS = 100_000_000
 
 
 class Crops:
-    def __init__(self, photos: Sequence[File], size: int, scale: tuple[float, float]) -> None:
-        self.photos, self.size, self.scale = photos, size, scale
+    def __init__(
+        self,
+        photos: Sequence[File],
+        size: int,
+        scale: tuple[float, float],
+        white_level: int | None = None,
+    ) -> None:
+        self.photos, self.size, self.scale, self.white_level = photos, size, scale, white_level
         self._kept: dict[int, Image.Image] = {}
         self._room = _KEPT_PIXELS
 
     def _photo(self, index: int) -> Image.Image:
         """Kept while there is room, since a crop is a tiny part of what has to be decoded."""
         if (photo := self._kept.get(index)) is None:
-            photo = Image.fromarray(read_rgb(self.photos[index]))
+            photo = Image.fromarray(read_rgb(self.photos[index], self.white_level))
             self._room -= photo.width * photo.height
             if self._room > 0:
                 self._kept[index] = photo

@@ -32,7 +32,7 @@ def match_classes(
     is_imagenet = len(outputs.names) == 1000 and outputs.names == imagenet().names
     if is_imagenet and set(own) <= _geirhos().keys() and chosen is None:
         return ClassSet.of(_geirhos()), list(_geirhos().values())
-    counted = chosen or (ClassSet.of(own) if is_imagenet else outputs)
+    counted = chosen or (_as_imagenet(own) if is_imagenet else outputs)
     groups: Groups = [[] for _ in counted.names]
     for output, (name, aliases) in enumerate(outputs.aliases.items()):
         found = (index for other in (name, *aliases) if (index := counted.index(other)) is not None)
@@ -47,6 +47,13 @@ def match_classes(
             f"It knows {some(outputs.names)}. Give --classes with those that both have."
         )
     return counted, groups
+
+
+def _as_imagenet(names: list[str]) -> ClassSet:
+    """Folders 0 to 999 are its classes only if all are there: MNIST has 0 to 9."""
+    if all(map(str.isdecimal, names)) and sorted(map(int, names)) == list(range(1000)):
+        return ClassSet({name: [imagenet().names[int(name)]] for name in names})
+    return ClassSet.of(names)
 
 
 def regrouped(

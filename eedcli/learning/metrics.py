@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eedcli.data.labels.masks import distinct
+from eedcli.data.labels.mask_values import distinct
 from eedcli.data.labels.segments import components
 
 Array = NDArray[Any]

@@ -158,7 +158,7 @@ class Scoring:
             return predicted.tolist(), [], []
         image, truth, found = first
         segments = metrics.segments(truth, found, image) if self.questions.segments else ()
-        key, names = self.data.records[batch[0]].photo.key, self.classes.names
+        key, names = self.data.photos[batch[0]].key, self.classes.names
         rows = [[key, names[s.label], *s[1:3], float(s.iou), float(s.visibility)] for s in segments]
         return [], rows, drawing.side_by_side(image, truth, found) if shown else []
 
@@ -171,9 +171,7 @@ class Scoring:
             if scores[key]:
                 scores[f"fgsm_relative/{attack}"] = attacked / scores[key]
         if textures := self.data.textures:
-            pairs = (
-                (record.folder_class, textures[record.photo.key]) for record in self.data.records
-            )
+            pairs = ((self.data.class_of(photo), textures[photo.key]) for photo in self.data.photos)
             shapes, cues = np.transpose(
                 [[self.classes.index(str(n)) for n in pair] for pair in pairs]
             )

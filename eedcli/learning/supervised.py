@@ -51,6 +51,7 @@ class SupervisedCourse(Course):
                     "Give --classes with those to learn."
                 )
             data.keep_only(self.classes)
+            data.require_something_to_learn(self.classes)
         if kind != "detect" and len(self.classes.names) < 2:
             raise UsageError(f"{first.source.path} has only the class {self.classes.names[0]}.")
         settings = presets.load(Texturizing, strength=recipe.texturize or 0)
@@ -64,7 +65,8 @@ class SupervisedCourse(Course):
                 "samples": data.samples_id,
                 "skipped": data.skipped,
             }
-            | {"files": fingerprint(record.photo for record in data.records)}
+            | {"files": fingerprint(data.photos)}
+            | ({"white_level": data.source.white_level} if data.source.white_level else {})
             for data, chance in zip(self.sets, self.chances.round(9).tolist(), strict=True)
         ]
         return {

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from eedcli.data.tree import File
 from eedcli.learning.course import Course, fingerprint, photographs_in
 from eedcli.learning.crops import Crops
+from eedcli.learning.labelled import Reading
 from eedcli.learning.loop import Lesson
 from eedcli.methods import autoencoder
 from eedcli.settings import Training
@@ -37,10 +37,11 @@ class _Autoencoder(nn.Module):
 
 
 class TextureLesson(Lesson):
-    def __init__(self, photos: Sequence[File], training: Training, layers: int) -> None:
-        self.model, self.size = _Autoencoder(layers), len(photos)
-        patch = 3**layers
-        self.crops = Crops(photos, patch * max(1, round(training.size / patch)), training.scale)
+    def __init__(self, course: "TextureCourse", training: Training) -> None:
+        self.model, self.size = _Autoencoder(course.layers), len(course.photos)
+        patch = 3**course.layers
+        side = patch * max(1, round(training.size / patch))
+        self.crops = Crops(course.photos, side, training.scale, course.white_level)
 
     def example(self, index: int, rng: np.random.Generator) -> Tensor:
         """Tinted and a little noisy, so that a few photographs teach every colour and pattern."""
@@ -62,11 +63,16 @@ class TextureLesson(Lesson):
 class TextureCourse(Course):
     kind = "texture"
 
-    def __init__(self, sources: Sequence[Path], layers: int) -> None:
-        self.sources, self.layers, self.photos = sources, layers, photographs_in(sources)
+    def __init__(self, sources: Sequence[Path], reading: Reading, layers: int) -> None:
+        self.sources, self.layers, self.white_level = sources, layers, reading.white_level
+        self.photos = photographs_in(sources, reading)
 
     def describe(self) -> dict[str, Any]:
-        return {"layers": self.layers, "data": fingerprint(self.photos)}
+        return {
+            "layers": self.layers,
+            "data": fingerprint(self.photos),
+            "white_level": self.white_level,
+        }
 
     def lesson(self, training: Training) -> Lesson:
-        return TextureLesson(self.photos, training, self.layers)
+        return TextureLesson(self, training)

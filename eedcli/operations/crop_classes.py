@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from eedcli.data.dataset import Dataset
-from eedcli.data.labels.classes import OWN, ClassSet, load_classes
-from eedcli.data.labels.records import Record
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.images.orientation import upright
+from eedcli.data.labels.classes import OWN, ClassSet, is_background, load_classes
+from eedcli.data.labels.masks import Masks
 from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File, split_key
-from eedcli.errors import BadFile, UsageError, some
+from eedcli.errors import UsageError, some
 from eedcli.files import csv_text, digest
 from eedcli.run.operation import Context, Division, Loaded, Operation, Output, Sample
 from eedcli.run.options import Options
@@ -32,79 +33,75 @@ class CropClasses(Operation):
         self.settings = settings
 
     def divide(self, dataset: Dataset, options: Options) -> Division:
-        targets = self._targets = Targets(dataset, options.selection.layout)
-        if not (targets.has_boxes or targets.has_masks):
-            raise UsageError(f"{targets.root} has no masks or boxes that eed can read.")
-        self._classes = self._choose_classes()
-        self._records = {r.photo.key: r for r in targets.records if self._label_files(r)}
-        stems = Counter(split_key(key)[1] for key in self._records)
+        targets = Targets(dataset)
+        labels = self._labels = targets.boxes or targets.masks
+        if not labels:
+            raise UsageError(
+                f"{dataset.tree.root} has no masks or boxes that eed can read. See `eed inspect`."
+            )
+        self._street = bool(dataset.layout and dataset.layout.street) and self._table != "masks"
+        self._classes, self._splits = self._choose_classes(), labels.splits.of
+        photos = [photo for photo in labels.photos if photo.key in labels.files]
+        stems = Counter(split_key(photo.key)[1] for photo in photos)
         self._shared_stems = {stem for stem, count in stems.items() if count > 1}
-        samples = [Sample(r.photo, self._label_files(r)) for r in self._records.values()]
+        # The lists too, since a crop's place follows from its split.
+        lists = tuple(labels.splits.sources)
+        samples = [Sample(photo, labels.files[photo.key] + lists) for photo in photos]
         left_out = {file.key: "not part of a set of crops" for file in dataset.others}
-        left_out |= {f.key: "no label" for f in dataset.photos if f.key not in self._records}
+        left_out |= {f.key: "no label" for f in dataset.photos if f.key not in labels.files}
         return Division(samples, [], left_out)
 
+    @property
+    def _table(self) -> str | None:
+        return self._labels.legend.title if isinstance(self._labels, Masks) else None
+
     def _choose_classes(self) -> ClassSet:
-        targets = self._targets
-        if targets.has_boxes:
-            own = targets.box_names()
-        else:
-            try:
-                own = [name for name in targets.table.own if name != "background"]
-            except BadFile as error:
-                raise UsageError(f"{targets.root}: {error}.") from None
-        name = self.settings.classes or ("crops11" if targets.layout.street else OWN)
+        labels = self._labels
+        own = known = labels.names
+        if isinstance(labels, Masks):
+            own = [name for name in own if not is_background(name)]
+            known = list(labels.legend.names.values())
+        name = self.settings.classes or ("crops11" if self._street else OWN)
         classes = ClassSet.of(own) if name == OWN else load_classes(name)
-        known = own if targets.has_boxes else targets.table.names.values()
         if all(classes.index(name) is None for name in known):
             raise UsageError(
                 f"--classes {name} has none of this dataset's classes: {some(own, 9)}."
             )
         return classes
 
-    def _label_files(self, record: Record) -> tuple[File, ...]:
-        if self._targets.has_boxes:
-            return self._targets.box_files(record)
-        files = (record.mask, record.find(record.layout.instances))
-        return tuple(dict.fromkeys(filter(None, files))) if record.mask else ()
-
     def variants(self) -> dict[str, dict[str, Any]]:
-        table = None if self._targets.has_boxes else self._targets.table.title
-        own = self.settings.classes in (None, OWN) and not self._targets.layout.street
+        own = self.settings.classes in (None, OWN) and not self._street
         classes = OWN if own else self._classes.to_json()
-        return {"": {"min_size": self.settings.min_size, "classes": classes, "labels": table}}
+        return {"": {"min_size": self.settings.min_size, "classes": classes, "labels": self._table}}
 
     def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
         for item in batch:
-            record, picture = self._records[item.sample.photo.key], item.picture
-            stem = split_key(record.photo.key)[1]
+            photo, picture = item.sample.photo, item.picture
+            colour, split = (
+                upright(picture.colour, self._labels.turn(photo)),
+                self._splits[photo.key],
+            )
+            stem = split_key(photo.key)[1]
             if stem in self._shared_stems:
-                stem += f"-{digest(os.fsencode(record.photo.key))[:8]}"
+                stem += f"-{digest(os.fsencode(photo.key))[:8]}"
             profile = {
                 key: value for key, value in picture.metadata.items() if key == "icc_profile"
             }
             # PNG, since a second JPEG compression would add a texture of its own.
             blank = replace(picture, alpha=None, format="crop", metadata=profile, native=())
+            folder = _folder_name(split)
             crops = {
-                f"{record.split}/{_folder_name(name)}/{stem}_{'_'.join(map(str, box))}.png": (
-                    name,
-                    *box,
-                )
-                for name, box in self._boxes(record, picture.colour.shape[:2])
+                f"{folder}/{_folder_name(name)}/{stem}_{'_'.join(map(str, box))}.png": (name, *box)
+                for name, box in self._boxes(photo, colour.shape[:2])
             }
-            notes = {"split": record.split, "crops": crops}
+            notes = {"split": split, "crops": crops}
             for key, (_, x0, y0, x1, y1) in crops.items():
-                crop = replace(blank, colour=picture.colour[y0:y1, x0:x1])
+                crop = replace(blank, colour=colour[y0:y1, x0:x1])
                 yield Output(item, crop, key=key, notes=notes)
 
-    def _boxes(self, record: Record, size: Any) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
-        targets, classes = self._targets, self._classes
-        boxes = (
-            targets.boxes(record, size)
-            if targets.has_boxes
-            else targets.objects(record, classes, size)
-        )
-        for box in boxes:
+    def _boxes(self, photo: File, size: Any) -> Iterator[tuple[str, tuple[int, int, int, int]]]:
+        classes = self._classes
+        for box in self._labels.objects(photo, classes, size):
             # Outwards to whole pixels, past the rounding errors of YOLO's fractions.
             x0, y0 = (max(0, math.floor(side + 1e-3)) for side in (box.x0, box.y0))
             x1, y1 = min(size[1], math.ceil(box.x1 - 1e-3)), min(size[0], math.ceil(box.y1 - 1e-3))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from eedcli.data.picture import Picture
+from eedcli.data.images.picture import Picture
 from eedcli.methods.scale import Planes, from_planes, to_planes
 from eedcli.run.operation import Context, Loaded
 

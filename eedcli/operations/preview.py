@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from eedcli.data.dataset import open_folder_or_image
-from eedcli.data.decode import decode, stored_size
-from eedcli.data.encode import encode
-from eedcli.data.labels.masks import read_values
-from eedcli.data.labels.records import list_records
-from eedcli.data.picture import Picture
+from eedcli.data.images.decode import decode, read_header
+from eedcli.data.images.encode import encode
+from eedcli.data.images.orientation import upright
+from eedcli.data.images.picture import Picture
+from eedcli.data.labels.targets import Targets
 from eedcli.data.sheet import contact_sheet, outlined
 from eedcli.data.tree import File
 from eedcli.devices import CPU
 from eedcli.errors import BadFile, EedError, UsageError, cause_of
+from eedcli.run.opening import open_data
 from eedcli.run.operation import Context, Loaded, Operation, Sample, seed_for
 from eedcli.run.options import Options
 from eedcli.run.preflight import check_white_level
@@ -39,7 +39,7 @@ def _pixel_count(photos: Sequence[File]) -> float:
     sizes: list[float] = []
     for file in photos[:: max(1, len(photos) // _SIZES_SAMPLED)]:
         try:
-            sizes.append(math.prod(stored_size(file)))
+            sizes.append(math.prod(read_header(file)[0]))
         except (BadFile, OSError):
             sizes.append(0)
     return float(np.mean(sizes)) * len(photos)
@@ -57,13 +57,13 @@ def preview(
     contours: bool,
 ) -> tuple[bytes, int]:
     """The sheet as a PNG, and the number of photographs. Fills in each column's estimates."""
-    dataset = open_folder_or_image(source, options.selection)
+    dataset = open_data(source, options.selection).dataset.refuse_doubt()
     if options.white_level is None:
         check_white_level(dataset.photos)
-    masks = {r.photo.key: r.mask for r in list_records(dataset) if r.mask} if contours else {}
+    masks = Targets(dataset).masks if contours else None
     if contours and not masks:
         raise UsageError(f"--contours: {source} has no masks that eed can read.")
-    pool = [photo for photo in dataset.photos if photo.key in masks or not contours]
+    pool = [photo for photo in dataset.photos if not masks or photo.key in masks.files]
     chosen = sorted(pool, key=lambda photo: seed_for(options.seed, photo.key))[:count]
     rows, pixels, done = [], 0, 0.0
 
@@ -86,9 +86,9 @@ def preview(
                 ),
             ]
             tiles = [result.rgb for result in results]
-            if mask := masks.get(photo.key):
-                values = read_values(mask)
-                tiles = [outlined(tile, values, width) for tile in tiles]
+            if masks:
+                values, turn = masks.read(photo).values, masks.turn(photo)
+                tiles = [outlined(upright(tile, turn), values, width) for tile in tiles]
         except (BadFile, OSError) as error:
             raise EedError(f"{photo.path}: {cause_of(error)}") from None
         rows.append((photo.key, tiles))

@@ -1,26 +1,21 @@
-import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
-from eedcli.data.dataset import Dataset
-from eedcli.data.guess import Role
+from eedcli.data.discovery.dataset import USERS_WORD, Dataset
 from eedcli.data.labels.maps import moved_map, moved_picture
-from eedcli.data.labels.records import list_records
-from eedcli.errors import BadFile, UsageError, cause_of
+from eedcli.data.labels.positions import is_free_of_positions
+from eedcli.data.labels.targets import Targets
+from eedcli.data.tree import File, split_key
+from eedcli.errors import BadFile, UsageError, cause_of, some
 from eedcli.methods.voronoi import draw_origins, gather
 from eedcli.run.operation import Context, Division, Loaded, Operation, Output, Sample
 from eedcli.run.options import Options
 from eedcli.settings import Shuffling
-
-_OUTLINES = re.compile(
-    r"\.xml$|_polygons\.json$|_gtBbox\w*\.json$|(^|/)(labels|label_2)/.*\.txt$|(^|/)bbox\.txt$"
-    r"|(^|/)annotations/(?!captions)[^/]*\.json$|_annotations[\w.]*\.(json|csv)$|_labels\.csv$"
-)
-_OTHER_MAPS = (".npy", ".npz", ".mat", ".pfm", ".flo", ".exr", ".h5")
 
 
 @dataclass(frozen=True)
@@ -34,29 +29,27 @@ class Shuffle(Operation):
         return {"": self.settings.model_dump()}
 
     def divide(self, dataset: Dataset, options: Options) -> Division:
-        labels = [group for group in dataset.groups if group.role is Role.LABELS]
-        maps = {file.key for group in labels for file in group.files}
+        targets, owned, left_out = Targets(dataset), _maps_of(dataset), {}
+        moving = {file.key for files in owned.values() for file in files}
+        kept = {file.key for g in dataset.groups if g.reason in USERS_WORD for file in g.files}
+        tables, has_classes = [], False
+        with suppress(UsageError):
+            tables = [file.key for file in targets.categories.tables]
+            has_classes = len(targets.categories.names) > 1
+        images = {file.key for file in dataset.label_images}
         # A label that stayed as it is would no longer describe its photograph.
-        left_out = {f.key: "boxes or polygons" for f in dataset.others if _OUTLINES.search(f.key)}
-        has_outlines = bool(left_out)
-        samples = []
-        for record in list_records(dataset):
-            stuck = [file.key for file in record.files if file.key.endswith(_OTHER_MAPS)]
-            left_out |= dict.fromkeys(stuck, "a map that is no image file")
-            movable = (file for file in record.files if file.key in maps and file.key not in stuck)
-            samples.append(Sample(record.photo, tuple(movable)))
-        owners = Counter(file.key for sample in samples for file in sample.companions)
-        if has_outlines and not owners:
+        for file in (f for f in dataset.others if f.key not in moving and f.key not in kept):
+            if file.key in images:
+                left_out[file.key] = "a label that cannot move with a photograph"
+            elif not is_free_of_positions(file, tables):
+                left_out[file.key] = "may be tied to positions"
+        if not (moving or has_classes) and _has_boxes(targets):
             raise UsageError(
                 f"{dataset.tree.root} has only boxes or polygons, which cannot follow shuffled "
                 "cells. To shuffle the photographs alone, give their folder as SRC."
             )
-        if shared := next((key for key, count in owners.items() if count > 1), None):
-            raise UsageError(f"{shared} labels several photographs, and can move with only one.")
-        for group in (group for group in labels if group.folder and group.reason != "--keep"):
-            unowned = (file.key for file in group.files if file.key not in owners)
-            left_out = dict.fromkeys(unowned, "a label without a photograph") | left_out
-        carried = [f for f in dataset.others if f.key not in left_out and f.key not in owners]
+        samples = [Sample(photo, tuple(owned.get(photo.key, ()))) for photo in dataset.photos]
+        carried = [f for f in dataset.others if f.key not in left_out and f.key not in moving]
         moved = {sample.photo.key: [file.key for file in sample.companions] for sample in samples}
         return Division(samples, carried, left_out, moved)
 
@@ -70,14 +63,40 @@ class Shuffle(Operation):
         origins = draw_origins(height, width, self.settings.cells, item.seed)
 
         def move(pixels: NDArray[Any]) -> NDArray[Any]:
-            if pixels.shape[:2] != (height, width):
-                size = f"{pixels.shape[1]}x{pixels.shape[0]}"
-                raise BadFile(f"it is {size}, but its photograph is {width}x{height}")
             return gather(pixels, origins)
 
         yield Output(item, moved_picture(picture, move))
         for file in item.sample.companions:
             try:
-                yield Output(item, moved_map(file.read(), move), key=file.key)
+                moved = moved_map(file.read(), move, (height, width), picture.orientation)
+                yield Output(item, moved, key=file.key)
             except (BadFile, OSError) as error:
                 raise BadFile(f"{file.key}: {cause_of(error)}") from None
+
+
+def _maps_of(dataset: Dataset) -> dict[str, list[File]]:
+    """The label images of each photograph."""
+    owners: dict[File, list[str]] = defaultdict(list)
+    if dataset.description.masks:
+        for key, files in Targets(dataset).masks.files.items():
+            for file in files:
+                owners[file].append(key)
+    for file in dataset.label_images:
+        if file not in owners and split_key(file.key)[2] not in (".exr", ".hdr"):
+            owners[file] = [
+                photo.key for photo in dataset.likeliest(dataset.pairing.photos_of(file))
+            ]
+    owned = defaultdict(list)
+    for file in sorted(owners, key=lambda file: file.key):
+        if len(owners[file]) > 1:
+            raise UsageError(f"{file.key} labels {some(owners[file])}, and can move with only one.")
+        for key in owners[file]:
+            owned[key].append(file)
+    return owned
+
+
+def _has_boxes(targets: Targets) -> bool:
+    try:
+        return bool(targets.boxes)
+    except UsageError:
+        return True

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from eedcli.data.dataset import Dataset
-from eedcli.data.decode import read_rgb
-from eedcli.data.labels.records import Record, list_records
-from eedcli.data.layouts import UNKNOWN
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.images.decode import read_rgb
+from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File
 from eedcli.errors import EedError, UsageError
 from eedcli.files import digest
@@ -39,7 +38,7 @@ class Stylize(Operation):
         self.settings, self.needs_dataset = settings, settings.cue_conflict
         self.styles = list_styles(styles) if styles else []
         self._collection = self._check_styles()
-        self._classes: dict[str, str | None] = {}
+        self._classes: dict[str, str] = {}
         self._stylizer = Stylizer(weights, encoder, settings.alpha)
         # Workers and tiles are the parallelism, so that sums do not depend on the number of cores.
         torch.set_num_threads(1)
@@ -62,22 +61,22 @@ class Stylize(Operation):
     def divide(self, dataset: Dataset, options: Options) -> Division:
         if not self.settings.cue_conflict:
             return super().divide(dataset, options)
-        records = list_records(dataset)
-        by_split: dict[str, dict[str | None, list[Record]]] = defaultdict(lambda: defaultdict(list))
-        for record in records:
-            by_split[record.split][record.folder_class].append(record)
-            self._classes[record.photo.key] = record.folder_class
+        labels = Targets(dataset).categories
+        self._classes, splits = labels.of, labels.splits.of
+        by_split: dict[str, dict[str, list[File]]] = defaultdict(lambda: defaultdict(list))
+        for photo in (photo for photo in labels.photos if labels.of.get(photo.key)):
+            by_split[splits[photo.key]][labels.of[photo.key]].append(photo)
         samples, lone = [], {}
-        for record in records:
+        for photo in dataset.photos:
             # From its own split, so that no held-out image shows through in a training one.
-            own, classes = record.folder_class, by_split[record.split]
-            others = [found for name, found in classes.items() if name not in (None, own)]
-            if record.layout is not UNKNOWN or own is None or not others:
-                lone[record.photo.key] = "no other class in its split"
+            own = labels.of.get(photo.key)
+            classes = by_split[splits[photo.key]] if own else {}
+            if not (others := [found for name, found in classes.items() if name != own]):
+                lone[photo.key] = "no other class in its split"
                 continue
-            rng = np.random.default_rng(seed_for(options.seed, record.photo.key))
+            rng = np.random.default_rng(seed_for(options.seed, photo.key))
             pool = others[rng.integers(len(others))]
-            samples.append(Sample(record.photo, (pool[rng.integers(len(pool))].photo,)))
+            samples.append(Sample(photo, (pool[rng.integers(len(pool))],)))
         if not samples:
             raise UsageError("--cue-conflict needs a folder per class, and two or more classes.")
         return Division(samples, dataset.others, lone)

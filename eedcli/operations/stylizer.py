@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from eedcli.data.dataset import Selection, open_folder_or_image
-from eedcli.data.decode import read_rgb
+from eedcli.data.discovery.selection import Selection
 from eedcli.data.foreign_weights import VGG16, find_published, load_into
+from eedcli.data.images.decode import read_rgb
 from eedcli.data.tree import File
 from eedcli.data.weights import locate_weights, read_weights
 from eedcli.errors import BadFile, EedError, UsageError
@@ -21,13 +21,14 @@ from eedcli.methods.adain.decoder import Decoder
 from eedcli.methods.adain.networks import Vgg16, Vgg19, Vgg19Decoder
 from eedcli.methods.adain.transfer import Style, Transfer
 from eedcli.methods.scale import Planes
+from eedcli.run.opening import open_data
 
 _VGG19_PAIR = ("vgg_normalised.pth", "decoder.pth")
 _STYLES_KEPT = 20_000
 
 
 def list_styles(path: Path) -> list[File]:
-    return open_folder_or_image(path, Selection(layout="flat")).photos
+    return open_data(path, Selection(layout="flat")).dataset.refuse_doubt().photos
 
 
 def load_encoder(name: str | None) -> tuple[Vgg16, str]:

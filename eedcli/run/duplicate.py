@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import stat
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +52,7 @@ def check(root: Path, wanted: Manifest, *, sharded: bool) -> Manifest | None:
 
 
 def _is_harmless(name: str) -> bool:
-    litter = reason_to_leave_out(name, at_top=False) == "system litter" and name != ".git"
+    litter = reason_to_leave_out(name) == "system litter" and name != ".git"
     return litter or name.startswith(PART_PREFIX)
 
 
@@ -64,6 +65,7 @@ def claim(root: Path, wanted: Manifest, *, sharded: bool) -> None:
     assert found is not None
     update = {
         "source_fingerprint": wanted.source_fingerprint,
+        "eed": wanted.eed,
         "selection": wanted.selection,
         "variants": list(dict.fromkeys(found.variants + wanted.variants)),
     }
@@ -98,6 +100,12 @@ class Duplicate:
             return entry if all(sizes) else None
         except OSError:
             return None
+
+    def is_linked(self, file: File) -> bool:
+        own = os.lstat(f"{self.real}/{file.key}")
+        if stat.S_ISLNK(own.st_mode):
+            return True
+        return own.st_nlink > 1 and os.path.samestat(own, os.stat(file.path))
 
     def make_folder(self, key: str) -> None:
         if key not in self._folders:

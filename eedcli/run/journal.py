@@ -19,6 +19,8 @@ from eedcli.run.manifest import FORMAT_VERSION, check_version
 
 _PREFIX = ".eed-journal-"
 TRANSFORMED, CARRIED, INDEX = "transformed", "carried", "index"
+LEADS_TO = "leads_to"
+"""A note on a carried index: the folder that its paths were pointed at, if any were."""
 
 
 class Source(NamedTuple):

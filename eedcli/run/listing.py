@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import cache
 
-from eedcli.data.dataset import Dataset
+from eedcli.data.discovery.dataset import Dataset
 from eedcli.errors import UsageError, some
 from eedcli.files import within
 

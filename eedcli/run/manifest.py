@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from eedcli import __version__
-from eedcli.data.dataset import Selection
+from eedcli.data.discovery.selection import Selection
 from eedcli.errors import UsageError, cause_of
 from eedcli.files import digest, write_whole
 
@@ -30,6 +30,11 @@ class Manifest(BaseModel):
     """Not empty for a folder that holds several duplicates."""
     lineage: list[dict[str, Any]] = []
     """The manifests of the duplicates that this one was made from, oldest first."""
+
+    @property
+    def ancestors(self) -> list[str]:
+        """The datasets that the source is a duplicate of."""
+        return [parent["source"] for parent in self.lineage]
 
     def write(self, root: Path, *, replace: bool) -> None:
         text = json.dumps(self.model_dump(), indent=2)

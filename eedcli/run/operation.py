@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from eedcli.data.dataset import Dataset
-from eedcli.data.picture import Picture
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.images.picture import Picture
 from eedcli.data.tree import File
 from eedcli.run.options import Options
 

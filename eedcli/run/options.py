@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from eedcli.cluster import Shard, allowed_cores
-from eedcli.data.dataset import Selection
+from eedcli.data.discovery.selection import Selection
 
 
 @dataclass(frozen=True)

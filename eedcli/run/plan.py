@@ -3,19 +3,20 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eedcli.data.dataset import Dataset, open_dataset
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.indexes import is_index
 from eedcli.data.tree import File
-from eedcli.errors import UsageError
 from eedcli.files import digest
 from eedcli.run import preflight
 from eedcli.run.duplicate import Duplicate, check
-from eedcli.run.journal import CARRIED, INDEX, TRANSFORMED
+from eedcli.run.journal import CARRIED, INDEX, LEADS_TO, TRANSFORMED, Entry
 from eedcli.run.listing import listed_keys
 from eedcli.run.manifest import Manifest, read_manifest
+from eedcli.run.opening import open_data
 from eedcli.run.operation import Operation
 from eedcli.run.options import Options
 
@@ -53,7 +54,10 @@ class Plan:
 def make_plan(operation: Operation, source: Path, destination: Path, options: Options) -> Plan:
     root = os.path.realpath(source)
     preflight.check_apart(root, destination)
-    dataset = open_dataset(root, options.selection)
+    opened = open_data(source, options.selection, options.white_level)
+    dataset = opened.dataset.refuse_doubt()
+    dataset.refuse_archives()
+    options = replace(options, selection=dataset.selection)
     preflight.check_links_apart(dataset.tree, destination)
     division = operation.divide(dataset, options)
     manifests = _manifests(operation, dataset, destination, options)
@@ -78,7 +82,11 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
     to_transform = [Task(TRANSFORMED, (s.photo, *s.companions)) for s in samples]
     # Sharded before finished work is dropped, or late starters would split a different list.
     mine = [*options.shard.take(to_carry), *options.shard.take(to_transform)]
-    share = [Task(task.role, task.files, _needing(task, duplicates)) for task in mine]
+    share = [Task(task.role, task.files, _needing(task, duplicates, options.link)) for task in mine]
+    # Whatever an earlier run made of a doubtful file, it fails now.
+    share = [
+        t._replace(variants=tuple(duplicates)) if t.key in dataset.strays else t for t in share
+    ]
     failures = dataset.tree.unreadable | _orphans(dataset, duplicates)
     if options.shard.index:  # Each file is accounted for once, by the first shard.
         left_out, failures = {}, {}
@@ -92,12 +100,24 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
     )
 
 
-def _needing(task: Task, duplicates: dict[str, Duplicate]) -> tuple[str, ...]:
+def _needing(task: Task, duplicates: dict[str, Duplicate], link: str) -> tuple[str, ...]:
     return tuple(
         name
         for name, duplicate in duplicates.items()
-        if not ((entry := duplicate.intact(task.key, task.role)) and entry.is_from(task.files))
+        if not ((entry := reusable(task, duplicate, link)) and entry.is_from(task.files))
     )
+
+
+def reusable(task: Task, duplicate: Duplicate, link: str) -> Entry | None:
+    """The entry of a file that needs no new work, unless its sources have changed."""
+    entry = duplicate.intact(task.key, task.role)
+    if entry is None or task.role != CARRIED:
+        return entry
+    if link == "copy" and duplicate.is_linked(task.files[0]):
+        return None
+    # An index without the note was carried over before its paths were looked at.
+    leads_to = (entry.notes or {}).get(LEADS_TO, "") if is_index(task.key) else None
+    return entry if leads_to in (None, duplicate.real) else None
 
 
 def _orphans(dataset: Dataset, duplicates: dict[str, Duplicate]) -> dict[str, str]:
@@ -119,8 +139,6 @@ def _manifests(
     parent = read_manifest(Path(dataset.tree.root))
     lineage = [*parent.lineage, parent.model_dump(exclude={"lineage"})] if parent else []
     fingerprint = _fingerprint(dataset.photos, dataset.others)
-    if parent and parent.variants:
-        raise UsageError(f"{dataset.tree.root} holds several duplicates. Name one of its folders.")
 
     def manifest(settings: dict[str, Any], variants: Sequence[str] = ()) -> Manifest:
         shared = {"format": options.format, "white_level": options.white_level}

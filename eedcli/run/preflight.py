@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from eedcli.data.decode import decode, is_deep, opened
-from eedcli.data.indexes import may_name_files
+from eedcli.data.images.decode import decode, is_deep, opened
+from eedcli.data.indexes import is_index
 from eedcli.data.tree import File, Tree, split_key
 from eedcli.errors import BadFile, UsageError
 from eedcli.files import within
@@ -72,7 +72,7 @@ def check_renaming(photos: Sequence[File], others: Sequence[File]) -> None:
         return
     mention = re.compile(rf"({'|'.join(map(re.escape, renamed))})\b".encode(), re.IGNORECASE)
     for file in others:
-        if may_name_files(file.key) and (match := mention.search(file.read())):
+        if is_index(file.key) and (match := mention.search(file.read())):
             raise UsageError(
                 f"--format png: {file.path} names {match[1].decode()} files, which would no "
                 "longer be found. Leave --format out."

@@ -1,17 +1,14 @@
 """One image, from a file or standard input, to a file or standard output."""
 
-import io
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
-from eedcli.data.decode import MAX_FILE_BYTES, decode
-from eedcli.data.encode import FORMAT_OF_SUFFIX, encode
-from eedcli.data.picture import Picture
-from eedcli.data.tree import File, split_key
+from eedcli.data.images.decode import MAX_FILE_BYTES, decode
+from eedcli.data.images.encode import FORMAT_OF_SUFFIX, encode
+from eedcli.data.images.picture import Picture
+from eedcli.data.tree import Held, split_key
 from eedcli.errors import BadFile, EedError, UsageError, cause_of
 from eedcli.files import write_whole
 from eedcli.run.operation import Context, Loaded, Operation, Sample, seed_for
@@ -20,16 +17,6 @@ from eedcli.run.preflight import check_white_level, png_key
 from eedcli.run.worker import format_for
 
 STREAM = "-"
-
-
-@dataclass(frozen=True, slots=True)
-class _Held(File):
-    """Read once, since it may come from a pipe."""
-
-    data: bytes
-
-    def open(self) -> BinaryIO:
-        return io.BytesIO(self.data)
 
 
 def targets(
@@ -94,7 +81,7 @@ def transform_one(
         raise EedError(f"{name}: {cause_of(error)}") from None
 
 
-def _read(source: str) -> _Held:
+def _read(source: str) -> Held:
     try:
         with sys.stdin.buffer if source == STREAM else open(source, "rb") as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
@@ -103,7 +90,7 @@ def _read(source: str) -> _Held:
     if len(data) > MAX_FILE_BYTES:
         raise BadFile(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
     folder, name = os.path.split(source)
-    return _Held(folder or ".", name, len(data), 0, data)
+    return Held.of(folder or ".", name, data)
 
 
 def _write(destination: str, data: bytes) -> None:

@@ -3,17 +3,22 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from eedcli.data.dataset import open_files
+from eedcli.data.discovery.dataset import Dataset, discover, open_files
+from eedcli.data.discovery.selection import Selection
+from eedcli.data.images.decode import MAX_FILE_BYTES
+from eedcli.data.indexes import Repointer, is_index
 from eedcli.data.tree import File, scan
-from eedcli.errors import UsageError, cause_of
+from eedcli.errors import BadFile, UsageError, cause_of
 from eedcli.files import PART_PREFIX, file_digest
 from eedcli.run.duplicate import Duplicate
-from eedcli.run.journal import Entry, Journal
+from eedcli.run.journal import CARRIED, LEADS_TO, TRANSFORMED, Entry, Journal
 from eedcli.run.manifest import Manifest, read_manifest, read_plans
+from eedcli.run.opening import open_data
 
 _FILES_PER_TASK = 64
 
@@ -71,7 +76,11 @@ def _verify(
     problems = verdict.problems
     if not roles:
         problems["."] = "the run was stopped before it began"
-    sources = {file.key: file for file in open_files(origin)[1]} if verdict.source else None
+    dataset = _source_of(manifest, origin) if verdict.source else None
+    sources = {file.key: file for file in dataset.photos + dataset.others} if dataset else None
+    misjudged = _misjudged(root, manifest, dataset, journal)
+    ancestors = [*manifest.ancestors, manifest.source]
+    repointer = Repointer(dataset, os.path.realpath(root), ancestors) if dataset else None
     if sources is not None and whole:
         used = roles.keys() | journal.entries.keys() | left_out
         problems |= {key: "missing: new in SRC" for key in sources if key not in used}
@@ -94,7 +103,13 @@ def _verify(
 
     def faults(start: int) -> list[tuple[Entry, str]]:
         entries = finished[start : start + _FILES_PER_TASK]
-        return [(e, why) for e in entries if (why := _fault(e, root, sources, source_digest))]
+        found = (
+            misjudged.get(entry.key)
+            or _fault(entry, root, sources, source_digest)
+            or _misleading(entry, root, repointer)
+            for entry in entries
+        )
+        return [(entry, why) for entry, why in zip(entries, found, strict=True) if why]
 
     pool = ThreadPoolExecutor(workers)
     try:
@@ -116,6 +131,54 @@ def _verify(
         journal.close()
     problems |= _strays(root, journal, roles)
     return verdict
+
+
+def _source_of(manifest: Manifest, origin: str) -> Dataset:
+    try:
+        return open_data(Path(origin), manifest.selection).dataset
+    except UsageError:  # A glob or a layout no longer fits what is left of it.
+        return discover(*open_files(origin), Selection())
+
+
+def _misjudged(
+    root: Path, manifest: Manifest, source: Dataset | None, journal: Journal
+) -> dict[str, str]:
+    """Labels that were transformed, and photographs that were not."""
+    if manifest.settings["command"] == "crop-classes":
+        return {}
+    if source is None:  # A label that was changed only a little still looks like one.
+        if manifest.eed != "0.1.0" or manifest.selection != Selection():
+            return {}
+        groups = discover(*open_files(str(root)), Selection()).groups
+        labels = [f for g in groups if g.reason == "content and pairing" for f in g.files]
+        photos = []
+    else:
+        labels, photos = source.label_images, source.photos
+    kinds = (labels, TRANSFORMED, "a label, but transformed"), (photos, CARRIED, "an original")
+    return {
+        file.key: why
+        for files, wrong, why in kinds
+        for file in files
+        if file.key in journal.entries and journal.entries[file.key].role == wrong
+    }
+
+
+def _misleading(entry: Entry, root: Path, repointer: Repointer | None) -> str | None:
+    if entry.role != CARRIED or not is_index(entry.key):
+        return None
+    real = os.path.realpath(root) if entry.outputs[0].sha256 != entry.sources[0].sha256 else None
+    if not (real or repointer):
+        return None
+    file = File(str(root), entry.key, entry.outputs[0].size, 0)
+    data = file.read() if file.size < MAX_FILE_BYTES else b""
+    if real and (
+        entry.notes[LEADS_TO] not in (None, real) if entry.notes else os.fsencode(real) not in data
+    ):
+        return "its paths lead to where DST was before it was moved"
+    with suppress(BadFile):
+        if repointer is None or repointer.repoint(file, data)[0] == data:
+            return None
+    return "it leads to the originals, or holds one"
 
 
 def _fault(

@@ -8,17 +8,18 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
-from eedcli.data.decode import MAX_FILE_BYTES, decode
-from eedcli.data.encode import ENCODERS, FORMAT_OF_SUFFIX, encode
+from eedcli.data.discovery.roles import doubt_about
+from eedcli.data.images.decode import MAX_FILE_BYTES, decode
+from eedcli.data.images.encode import ENCODERS, FORMAT_OF_SUFFIX, encode
+from eedcli.data.images.picture import Picture
 from eedcli.data.indexes import Repointer, is_index
-from eedcli.data.picture import Picture
 from eedcli.data.tree import File, split_key
 from eedcli.errors import BadFile, Stopped, cause_of
 from eedcli.files import digest
 from eedcli.run.batches import Batcher
-from eedcli.run.journal import CARRIED, TRANSFORMED, Entry, Source
+from eedcli.run.journal import CARRIED, LEADS_TO, TRANSFORMED, Entry, Source
 from eedcli.run.operation import Context, Loaded, Output, Sample, seed_for
-from eedcli.run.plan import Plan, Task
+from eedcli.run.plan import Plan, Task, reusable
 from eedcli.run.preflight import png_key
 
 UP_TO_DATE, LEFT_OUT, FAILED = "up to date", "left out", "failed"
@@ -58,7 +59,7 @@ class Work:
         self._lock = threading.Lock()
         self._companion_digest = cache(lambda file: file.digest())
         self._repointers = {
-            name: Repointer(plan.dataset.tree.root, duplicate.real)
+            name: Repointer(plan.dataset, duplicate.real, plan.manifests[duplicate.root].ancestors)
             for name, duplicate in plan.duplicates.items()
         }
 
@@ -78,6 +79,8 @@ class Work:
             except IndexError:
                 break
             with self._failure_recorded(task):
+                if reason := self.plan.dataset.strays.get(task.key):
+                    raise BadFile(doubt_about(reason))
                 if (task := self._unless_only_touched(task)).variants and task.role == CARRIED:
                     self._carry(task)
                 elif task.variants:
@@ -95,7 +98,7 @@ class Work:
         needed = []
         for name in task.variants:
             duplicate = self.plan.duplicates[name]
-            entry = duplicate.intact(task.key, task.role)
+            entry = reusable(task, duplicate, self.plan.options.link)
             if entry and [(s.key, s.sha256) for s in entry.sources] == [
                 (s.key, s.sha256) for s in self._sources(task, task.files[0].digest())
             ]:
@@ -114,15 +117,22 @@ class Work:
 
     def _carry(self, task: Task) -> None:
         file = task.files[0]
-        index = file.read() if is_index(file.key) and file.size < MAX_FILE_BYTES else None
+        index = file.read() if is_index(file.key) and file.size < MAX_FILE_BYTES else b""
         for name in task.variants:
             duplicate = self.plan.duplicates[name]
-            if index and (repointed := self._repointers[name].repoint(file, index)) != index:
+            repointed, is_absolute = (
+                self._repointers[name].repoint(file, index) if index else (index, False)
+            )
+            if repointed != index:
                 written, sha256 = duplicate.write(file.key, repointed, file.key), digest(index)
             else:
                 written = duplicate.carry(file, self.plan.options.link)
                 sha256 = written.sha256
-            duplicate.record(Entry(file.key, CARRIED, self._sources(task, sha256), (written,)))
+            notes = (
+                {LEADS_TO: duplicate.real if is_absolute else None} if is_index(file.key) else None
+            )
+            sources = self._sources(task, sha256)
+            duplicate.record(Entry(file.key, CARRIED, sources, (written,), None, notes))
         self._report(task, [(name, file.key) for name in task.variants])
 
     def _load(self, task: Task) -> tuple[Loaded, str]:
@@ -131,6 +141,7 @@ class Work:
             raise BadFile(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
         data, options = photo.read(), self.plan.options
         picture = decode(data, options.white_level)
+        self.plan.dataset.judge.check(photo, picture)
         sample = Sample(photo, task.files[1:])
         return Loaded(sample, picture, seed_for(options.seed, photo.key)), digest(data)
 

@@ -46,7 +46,8 @@ def evaluate_study(space: Workspace, world: World, advance: Callable[[float], No
 
 def _kept(scoring: Scoring, folder: Path, world: World, advance: Callable[[float], None]) -> Score:
     """Scores are kept, so that an evaluation resumes. Their name covers all that decides them."""
-    files = [file for record in scoring.data.records for file in (record.photo, *record.files)]
+    data = scoring.data
+    files = [file for photo in data.photos for file in (photo, *data.labels.files[photo.key])]
     questions = replace(scoring.questions, classes=None)
     facts = (
         scoring.subject.sha256,
@@ -54,9 +55,7 @@ def _kept(scoring: Scoring, folder: Path, world: World, advance: Callable[[float
         scoring.classes.to_json(),
         scoring.data.source.reading,
     )
-    changed = max(
-        file.mtime for file in (*files, *scoring.data.targets.box_files(scoring.data.records[0]))
-    )
+    changed = max(file.mtime for file in files)
     path = (
         folder
         / f"{digest(repr((__version__, facts, fingerprint(files), changed)).encode())[:24]}.npz"

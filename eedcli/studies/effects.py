@@ -4,13 +4,15 @@ Any blur hurts a network, so a drop on diffused data shows texture bias only if 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from eedcli.data.decode import read_rgb
-from eedcli.data.labels.masks import read_values
+from eedcli.data.images.decode import read_rgb
+from eedcli.data.images.orientation import as_stored
+from eedcli.errors import EedError, UsageError
 from eedcli.learning.labelled import Source
 from eedcli.learning.metrics import boundaries, gradient_norm
 
@@ -67,13 +69,22 @@ def measure(
 
 def effect_of(original: Source, duplicate: Source, folder: str = "") -> Effect | None:
     """`folder` is the part of the original that was duplicated."""
-    made = {f"{folder}/{r.photo.key}".lstrip("/"): r.photo for r in duplicate.targets.records}
-    records = [record for record in original.targets.records if record.photo.key in made]
-    with_masks = [record for record in records if record.mask and record.split != "test"]
-    records = with_masks or records
-    records = records[:: max(1, len(records) // SAMPLES)][:SAMPLES]
-    images = [read_rgb(record.photo) for record in records]
-    masks = [read_values(record.mask) for record in records if record.mask] if with_masks else None
-    if not images or any(m.shape != x.shape[:2] for m, x in zip(masks or (), images, strict=False)):
+    made = {f"{folder}/{photo.key}".lstrip("/"): photo for photo in duplicate.dataset.samples}
+    photos = [photo for photo in original.dataset.samples if photo.key in made]
+    labels = None
+    with suppress(UsageError):
+        labels = original.targets.masks
+    masked = [
+        p for p in photos if labels and p.key in labels.files and labels.splits.of[p.key] != "test"
+    ]
+    photos = masked or photos
+    photos = photos[:: max(1, len(photos) // SAMPLES)][:SAMPLES]
+    try:
+        images = [read_rgb(photo, original.white_level) for photo in photos]
+        results = [read_rgb(made[photo.key], duplicate.white_level) for photo in photos]
+        masks = [
+            as_stored(labels.read(p).values, labels.turn(p)) for p in photos if labels and masked
+        ]
+    except EedError:
         return None
-    return measure(images, [read_rgb(made[record.photo.key]) for record in records], masks)
+    return measure(images, results, masks) if images else None

@@ -3,14 +3,19 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from eedcli import presets
+from eedcli.data.discovery.description import Description
+from eedcli.data.discovery.selection import Selection, layout_given
 from eedcli.errors import UsageError
 from eedcli.settings import Number
 
 SAME = "same"
 """Among the datasets to evaluate on: each model's own training data."""
+
+
+Globs = Annotated[tuple[str, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
 class _Part(BaseModel):
@@ -19,8 +24,16 @@ class _Part(BaseModel):
 
 class Original(_Part):
     help: str = ""
-    layout: str | None = None
+    layout: str | Description | None = None
+    """A name, a description file, or what such a file would hold."""
+    images: Globs = ()
+    keep: Globs = ()
+    white_level: Annotated[int, Field(ge=1, le=65_535)] | None = None
     skip_bad: bool = False
+
+    @property
+    def selection(self) -> Selection:
+        return Selection.of(self.layout, self.images, self.keep)
 
 
 class Derived(_Part):
@@ -116,4 +129,7 @@ def load_study(name: str) -> Study:
     study.preset, study.classes = beside(study.preset), beside(study.classes)
     for derived in study.duplicates.values():
         derived.preset = beside(derived.preset)
+    for original in study.datasets.values():
+        if isinstance(original.layout, str):
+            original.layout = layout_given(beside(original.layout))
     return study

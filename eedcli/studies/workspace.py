@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eedcli import presets, settings
-from eedcli.data.dataset import Selection
+from eedcli.data.discovery.selection import Selection
 from eedcli.data.labels.classes import ClassSet, chosen_classes
 from eedcli.data.weights import NAME as WEIGHTS
 from eedcli.errors import UsageError, some
@@ -111,19 +111,18 @@ class Workspace:
         return self.study.duplicates.get(self._parts(name)[0])
 
     def reading(self, name: str) -> Reading:
-        while derived := self.parent(name):
-            if derived.command == "crop-classes":
-                return Reading()
-            name = derived.source
+        if derived := self.parent(name):  # A duplicate's records say the rest.
+            source = self.reading(derived.source)
+            return Reading(Selection(source.selection.layout), skip_bad=source.skip_bad)
         original = self.study.datasets[name]
-        return Reading(original.layout, skip_bad=original.skip_bad)
+        return Reading(original.selection, original.white_level, skip_bad=original.skip_bad)
 
     def source(self, name: str) -> Source:
         if name not in self._sources:
             self._sources[name] = Source(self.path(name), self.reading(name), name)
         return self._sources[name]
 
-    def job(self, duplicate: str) -> tuple[Operation, Path, Selection]:
+    def job(self, duplicate: str) -> tuple[Operation, Path, Reading]:
         """What makes a duplicate, and from where."""
         derived = self.study.duplicates[duplicate]
         operation: Operation
@@ -142,7 +141,7 @@ class Workspace:
         source = self.path(derived.source)
         if derived.only and (source / derived.only).is_dir():
             source /= derived.only
-        return operation, source, Selection(self.reading(derived.source).layout)
+        return operation, source, self.reading(derived.source)
 
     def is_made(self, duplicate: str) -> bool:
         counts = getattr(self._settings(self.study.duplicates[duplicate]), "steps", ("",))

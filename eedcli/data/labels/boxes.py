@@ -1,149 +1,182 @@
-"""Box annotations. Boxes are in pixels from the top left corner: x0 <= x < x1, y0 <= y < y1."""
+"""A dataset's boxes, from whichever format it has."""
 
-import json
-import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-from xml.etree import ElementTree
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
 
-import yaml
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.discovery.description import line, undecided
+from eedcli.data.discovery.groups import patterns_of
+from eedcli.data.discovery.layouts import anywhere
+from eedcli.data.discovery.patterns import matching
+from eedcli.data.discovery.splits import split_folders
+from eedcli.data.images.decode import read_header
+from eedcli.data.images.orientation import Size, upright_size
+from eedcli.data.labels import drawing
+from eedcli.data.labels.classes import ClassSet, in_order
+from eedcli.data.labels.formats import FORMATS
+from eedcli.data.labels.formats.annotation import ANY_CLASS, Annotation, Box, Objects
+from eedcli.data.labels.labels import Labels, turn_for
 from eedcli.data.tree import File, split_key
-from eedcli.errors import BadFile, cause_of
+from eedcli.errors import BadFile, UsageError, some
 
-ANY_CLASS = "DontCare"
-
-
-class Box(NamedTuple):
-    name: str
-    x0: float
-    y0: float
-    x1: float
-    y1: float
-    crowd: bool = False
-    """A region that is neither learned from nor scored."""
-    area: float | None = None
-    """Of the object itself, where the dataset gives it."""
+_COMPARED = 50
+_WHOLE = ("coco", "csv")
+"""The formats with one file for many photographs."""
+_SLACK = 2
+"""Pixels. Tools round, and count from 0 or from 1."""
 
 
-@contextmanager
-def _reading(file: File, what: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BadFile(f"{file.key}: {cause_of(error)}") from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        SyntaxError,
-        yaml.YAMLError,
-    ) as error:
-        raise BadFile(f"{file.key}: not {what} ({type(error).__name__}: {error!s:.100})") from None
+class Boxes(Labels):
+    noun = "boxes"
 
+    def __init__(self, dataset: Dataset) -> None:
+        super().__init__(dataset)
+        found = dict(_candidates(dataset))
+        self._annotations: dict[str, Annotation] = {}
+        self.formats: list[str] = []
+        compared: Counter[str] = Counter()
+        for name in sorted(found, key=lambda name: -len(found[name])):
+            for annotation in found[name]:
+                photo = self._photo_of(annotation)
+                first = self._annotations.setdefault(photo.key, annotation)
+                if first is annotation and name not in self.formats:
+                    self.formats.append(name)
+                source = f"{name} {annotation.files[0].key if name in _WHOLE else ''}"
+                if first is not annotation and compared[source] < _COMPARED:
+                    compared[source] += 1
+                    self._require_agreement(photo, first, annotation)
+        self.files = {key: annotation.files for key, annotation in self._annotations.items()}
+        self.declared_splits = {k: a.split for k, a in self._annotations.items() if a.split}
+        self._place_the_rest()
 
-def _rows(file: File) -> list[list[str]]:
-    return [line.split() for line in file.read().decode("utf-8-sig").splitlines() if line.strip()]
+    def _photo_of(self, annotation: Annotation) -> File:
+        if len(photos := self.dataset.likeliest(annotation.photos)) > 1:
+            doubt = f"{annotation.files[0].key} fits {some([photo.key for photo in photos])}"
+            cure = line("photographs", patterns_of(photos[:1])[0])
+            raise undecided(self.dataset.tree.root, doubt, cure)
+        return photos[0]
 
-
-def _number(text: Any) -> float:
-    if not math.isfinite(value := float(text)):
-        raise ValueError(f"{text} is no coordinate")
-    return value
-
-
-def read_voc(file: File) -> list[Box]:
-    """VOC counts from 1 and includes both ends."""
-    boxes = []
-    with _reading(file, "a VOC annotation"):
-        for item in ElementTree.fromstring(file.read()).findall("object"):
-            sides = (item.findtext(f"bndbox/{side}") for side in ("xmin", "ymin", "xmax", "ymax"))
-            x0, y0, x1, y1 = map(_number, sides)
-            difficult = item.findtext("difficult", "").strip() == "1"
-            name = item.findtext("name").strip()  # type: ignore[union-attr]
-            boxes.append(Box(name, max(0, x0 - 1), max(0, y0 - 1), x1, y1, difficult))
-    return boxes
-
-
-def read_kitti(file: File) -> list[Box]:
-    boxes = []
-    with _reading(file, "a KITTI label"):
-        for row in _rows(file):
-            x0, y0, x1, y1 = map(_number, row[4:8])
-            boxes.append(Box(row[0], x0, y0, x1, y1, crowd=row[0] == ANY_CLASS))
-    return boxes
-
-
-def read_yolo(file: File, names: Sequence[str] | None, width: int, height: int) -> list[Box]:
-    boxes = []
-    with _reading(file, "a YOLO label"):
-        for label, *texts in _rows(file):
-            index, numbers = int(float(label)), list(map(_number, texts))
-            if index < 0 or (names is not None and index >= len(names)):
-                raise ValueError(f"class {label} is not in the dataset's list of names")
-            if len(numbers) >= 6 and len(numbers) % 2 == 0:  # a polygon
-                xs, ys = numbers[::2], numbers[1::2]
-            else:
-                x, y, w, h = numbers[:4]
-                xs, ys = [x - w / 2, x + w / 2], [y - h / 2, y + h / 2]
-            if max(xs + ys) > 2:
-                raise ValueError("coordinates should be shares of the image's size, not pixels")
-            name = str(index) if names is None else names[index]
-            corners = min(xs) * width, min(ys) * height, max(xs) * width, max(ys) * height
-            boxes.append(Box(name, *corners))
-    return boxes
-
-
-def read_yolo_names(file: File) -> list[str] | None:
-    with _reading(file, "a list of YOLO classes"):
-        if split_key(file.key)[2] not in (".yaml", ".yml"):
-            return [" ".join(row) for row in _rows(file)]
-        # As plain text, so that a class called `no` or `007` keeps its name.
-        values = yaml.load(file.read(), yaml.BaseLoader)
-        names = values.get("names") if isinstance(values, dict) else None
-        if isinstance(names, dict):
-            return [names[str(index)] for index in range(len(names))]
-        return names if isinstance(names, list) else None
-
-
-@dataclass(frozen=True)
-class Coco:
-    names: list[str]
-    boxes: dict[str, list[Box]]
-    """By the image's stem."""
-
-
-def read_coco(file: File) -> Coco:
-    def without_outlines(item: dict[str, Any]) -> dict[str, Any]:
-        item.pop("segmentation", None)  # nine tenths of the memory
-        return item
-
-    with _reading(file, "COCO annotations"):
-        data = json.loads(file.read(), object_hook=without_outlines)
-        names = {item["id"]: item["name"] for item in data["categories"]}
-        stems = {item["id"]: split_key(item["file_name"])[1] for item in data["images"]}
-        boxes: dict[str, list[Box]] = {stem: [] for stem in stems.values()}
-        for item in data["annotations"]:
-            x, y, width, height = map(_number, item["bbox"])
-            name, crowd = names[item["category_id"]], bool(item.get("iscrowd"))
-            box = Box(name, x, y, x + width, y + height, crowd, item.get("area"))
-            boxes[stems[item["image_id"]]].append(box)
-    return Coco([names[number] for number in sorted(names)], boxes)
-
-
-def read_vkitti(boxes: File, info: File) -> dict[tuple[int, int], list[Box]]:
-    """By frame and camera. The columns are left, right, top, bottom, and include both ends."""
-    with _reading(info, "Virtual KITTI's info.txt"):
-        names = {row[0]: row[1] for row in _rows(info)[1:]}
-    found = defaultdict(list)
-    with _reading(boxes, "Virtual KITTI's bbox.txt"):
-        for frame, camera, track, *rest in _rows(boxes)[1:]:
-            left, right, top, bottom = map(_number, rest[:4])
-            found[int(frame), int(camera)].append(
-                Box(names[track], left, top, right + 1, bottom + 1)
+    def _require_agreement(self, photo: File, first: Annotation, second: Annotation) -> None:
+        try:
+            size = upright_size(*read_header(photo))
+            ours, theirs = (
+                [box for box in _in_pixels(own.read(), size) if not box.crowd]
+                for own in (first, second)
             )
-    return dict(found)
+        except (BadFile, OSError):
+            return  # It fails by name in its turn, if it is the one that counts.
+        if not _same(ours, theirs):
+            doubt = f"{first.files[0].key} and {second.files[0].key} give {photo.key} other boxes"
+            files = [a.files[0] for a in self._annotations.values()]
+            alike = [f for f in files if split_key(f.key)[2] == split_key(first.files[0].key)[2]]
+            raise undecided(self.dataset.tree.root, doubt, line("boxes", patterns_of(alike)))
+
+    def _place_the_rest(self) -> None:
+        """For YOLO, no file means no object. Beside annotated folders there may be overlays."""
+        dataset = self.dataset
+        annotated = {split_key(key)[0] for key in self.files}
+        folders = {split_key(photo.key)[0] for photo in dataset.samples}
+        splits = {f: own[0] for f, own in split_folders(folders, may_be_class=False).items()}
+        taken = {(splits[folder], stem) for folder, stem, _ in map(split_key, self.files)}
+        in_layout = {file.key for g in dataset.places for file in g.files}
+        self._backgrounds = set()
+        for photo in (photo for photo in dataset.samples if photo.key not in self.files):
+            folder, stem, _ = split_key(photo.key)
+            if folder not in annotated and (splits[folder], stem) in taken:
+                self.unlabelled.add(photo.key)
+            elif self.formats[:1] == ["yolo"] and (folder in annotated or photo.key in in_layout):
+                self._backgrounds.add(photo.key)
+        self.files |= dict.fromkeys(self._backgrounds, ())
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """A split with no label file at all has lost them."""
+        annotated = {self.splits.of[key] for key in self._annotations}
+        splits = (self.splits.of[key] for key in self.files)
+        return Counter(split for split in splits if split in annotated)
+
+    @cached_property
+    def names(self) -> list[str]:
+        lists = {id(own.names): own.names for own in self._annotations.values()}
+        declared = list(dict.fromkeys(name for names in lists.values() for name in names))
+        found: set[str] = set()
+        for annotation in (own for own in self._annotations.values() if not own.names):
+            with suppress(BadFile):  # It fails by name in its turn.
+                found.update(box.name for box in annotation.read().boxes)
+        return declared + in_order(found - {ANY_CLASS, *declared})
+
+    def _objects(self, photo: File) -> Objects:
+        if photo.key in self._backgrounds:
+            return Objects([])
+        if photo.key not in self._annotations:
+            raise BadFile("it has no label")
+        return self._annotations[photo.key].read()
+
+    def names_in(self, photo: File) -> list[str]:
+        return [box.name for box in self._objects(photo).boxes if not box.crowd]
+
+    def turn(self, photo: File) -> int:
+        size, files = self._objects(photo).size, self.files[photo.key]
+        what = f"{files[0].key if files else ''} is for"
+        return turn_for(size, *read_header(photo), what, _SLACK)
+
+    def objects(self, photo: File, classes: ClassSet, size: Size) -> list[Box]:
+        return _in_pixels(self._objects(photo), size)
+
+    def target(self, photo: File, classes: ClassSet, size: Size) -> NDArray[np.float64]:
+        """Rows of x0, y0, x1, y1, class, crowd, area."""
+        rows = []
+        for box in self.objects(photo, classes, size):
+            area = (box.x1 - box.x0) * (box.y1 - box.y0) if box.area is None else box.area
+            everything = range(len(classes.names))
+            found = everything if box.name == ANY_CLASS else [classes.index(box.name)]
+            rows += [(*box[1:5], index, box.crowd, area) for index in found if index is not None]
+        return np.array(rows, np.float64).reshape(-1, 7)
+
+    def draw(
+        self, image: Image.Image, target: Any, names: Sequence[str], zoom: float
+    ) -> Image.Image:
+        return drawing.draw_boxes(image, target[target[:, 5] == 0, :5] * [*[zoom] * 4, 1], names)
+
+
+def _candidates(dataset: Dataset) -> Iterator[tuple[str, list[Annotation]]]:
+    said, layout = dataset.description, dataset.layout
+    files = [file for files in dataset.by_suffix.values() for file in files]
+    box_format = said.box_format
+    if said.boxes and not (files := list(matching(said.boxes, files))):
+        raise UsageError(f"The description's boxes, {some(said.boxes)}, match no file.")
+    if layout and not (said.boxes or box_format):
+        own = list(matching(anywhere(layout.boxes), files))
+        if own or not layout.boxes:
+            files, box_format = own or files, layout.box_format
+    for name in [box_format] if box_format else FORMATS:
+        if annotations := list(FORMATS[name](dataset, files, bool(box_format))):
+            yield name, annotations
+
+
+def _in_pixels(objects: Objects, size: Size) -> list[Box]:
+    if not objects.in_shares:
+        return list(objects.boxes)
+    height, width = size
+    return [
+        Box(box.name, box.x0 * width, box.y0 * height, box.x1 * width, box.y1 * height)
+        for box in objects.boxes
+    ]
+
+
+def _same(ours: Sequence[Box], theirs: Sequence[Box]) -> bool:
+    by_name = defaultdict(list)
+    for box in theirs:
+        by_name[box.name].append(box[1:5])
+    return len(ours) == len(theirs) and all(
+        box.name in by_name
+        and np.abs(np.subtract(by_name[box.name], box[1:5])).max(1).min() <= _SLACK
+        for box in ours
+    )

@@ -1,5 +1,6 @@
 """Class sets: the classes that count, each with the names that other datasets give it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,18 @@ OWN = "own"
 
 
 def _plain(name: str) -> str:
+    """A grey is the same class by its value and by its colour."""
+    if grey := re.fullmatch(r"#([0-9a-f]{2})\1\1", name):
+        return str(int(grey[1], 16))
     return name.casefold().replace("_", " ").strip()
+
+
+def is_background(name: str) -> bool:
+    return _plain(name) == "background"
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: name.zfill(9) if name.isdecimal() else name)
 
 
 @dataclass(frozen=True)

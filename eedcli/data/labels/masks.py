@@ -1,118 +1,275 @@
-"""Masks: their exact values, and the class that each value stands for."""
+"""A dataset's masks: which file is each photograph's, and what it shows."""
 
-import io
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import yaml
 from numpy.typing import NDArray
+from PIL import Image
 
-from eedcli.data.decode import decode, is_deep, opened
-from eedcli.data.labels.classes import ClassSet
-from eedcli.data.tree import File
-from eedcli.errors import BadFile, cause_of
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.discovery.description import line, undecided
+from eedcli.data.discovery.groups import Group, Role, patterns_of
+from eedcli.data.discovery.layouts import anywhere
+from eedcli.data.discovery.names import INSTANCE_WORD, MAP_WORD, is_hidden
+from eedcli.data.discovery.pairing import Pairing
+from eedcli.data.discovery.patterns import Fields, match, matching
+from eedcli.data.images.decode import read_header
+from eedcli.data.images.looks import Content, look_at
+from eedcli.data.images.orientation import UPRIGHT, Size, upright_size
+from eedcli.data.labels import drawing
+from eedcli.data.labels.classes import ClassSet, in_order
+from eedcli.data.labels.formats.annotation import Box
+from eedcli.data.labels.labels import Labels, declared_by, turn_for
+from eedcli.data.labels.legends import legend_for
+from eedcli.data.labels.mask_values import IGNORE, VOID, WHITE, Legend, Mask, distinct, read_mask
+from eedcli.data.labels.segments import extents, segment_extents
+from eedcli.data.tree import File, split_key
+from eedcli.errors import BadFile, UsageError, some
 
-IGNORE = -1
-VOID = "void"
-_COLOURED = 1 << 24  # Marks a value as a colour, so that black differs from id 0.
-_MAX_PLAIN_CLASSES = 256
+BACKGROUND = "background"
+_COMPARED = 6
+_TWO_VALUED = Legend.of("masks", {0: BACKGROUND, WHITE: "object"}, two_valued=True)
 
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    names: Mapping[int, str]
-    own: Sequence[str]
-    things: Sequence[str] = field(default=())
-    """Classes with instances. Their pixels outside any instance are crowds."""
-
-
-@cache
-def named_table(title: str) -> Table:
-    entry = yaml.safe_load(Path(__file__).with_name("tables.yaml").read_bytes())[title]
-    names = dict(enumerate(entry["names"])) | {255: VOID}
-    for name, colours in entry.get("colours", {}).items():
-        if name in entry["names"]:
-            names |= {_COLOURED | r << 16 | g << 8 | b: name for r, g, b in colours}
-    own = entry.get("own") or [name for name in dict.fromkeys(entry["names"]) if name != VOID]
-    return Table(title, names, own, entry.get("things", ()))
+Pairs = dict[str, list[File]]
+"""By the photograph's key."""
 
 
-def ade20k_table(info: File | None) -> Table:
-    """Named from the dataset's `objectInfo150.txt`; without that, by number."""
-    rows = info.read().decode("utf-8-sig", "replace").strip().splitlines()[1:] if info else []
-    own = [row.split("\t")[-1].strip() for row in rows] or [str(i) for i in range(1, 151)]
-    return Table("ade20k", dict(enumerate([VOID, *own])), own)
+class Masks(Labels):
+    noun = "masks"
+
+    def __init__(self, dataset: Dataset) -> None:
+        super().__init__(dataset)
+        said, layout = dataset.description, dataset.layout
+        self._images = [f for f in dataset.label_images if not is_hidden(split_key(f.key)[0])]
+        self._per_class = any("{class}" in pattern for pattern in said.masks)
+        self._masks = self._described("masks", said.masks) if said.masks else {}
+        if layout and not said.masks:
+            self._masks = self.pair(anywhere(layout.masks))
+        self._masks = self._masks or self._found()
+        if not (said.merge_masks or self._per_class):
+            self._require_one_each()
+        self._instances = self._described("instances", said.instances) if said.instances else {}
+        if layout and not (said.masks or said.instances):
+            self._instances = self.pair(anywhere(layout.instances))
+        self.files = {
+            key: tuple(dict.fromkeys([*masks, *self._instances.get(key, ())[:1]]))
+            for key, masks in self._masks.items()
+        }
+        self._set_overlays_aside(self._masks)
+        if layout and layout.partial:
+            self.unlabelled = {photo.key for photo in dataset.samples}
+
+    def _described(self, key: str, patterns: Sequence[str]) -> Pairs:
+        if not any(matching(patterns, self._images)):
+            raise UsageError(f"The description's {key}, {some(patterns)}, match no image.")
+        if not (pairs := self.pair(patterns)):
+            raise UsageError(
+                f"The description's {key} pair with no photograph. Is an {{id}} missing?"
+            )
+        return pairs
+
+    def pair(self, patterns: Sequence[str]) -> Pairs:
+        pairs: Pairs = {}
+        for pattern in patterns:
+            files = list(matching([pattern], self._images))
+            by_id = "{id}" in pattern and "{id}" in "".join(self.dataset.description.photographs)
+            pairs = (self._by_fields(pattern, files) if by_id else self._by_names(files)) | pairs
+        return pairs
+
+    def _by_fields(self, pattern: str, files: Sequence[File]) -> Pairs:
+        patterns = self.dataset.description.photographs
+        pairs: Pairs = {}
+        photos = {photo.key: match(patterns, photo.key) or {} for photo in self.dataset.samples}
+        masks = {file: match([pattern], file.key) or {} for file in files}
+        shared = sorted(set().union(*photos.values()) & set().union(*masks.values()))
+
+        def exact(fields: Fields) -> tuple[str, ...]:
+            return tuple(fields.get(name, "") for name in shared)
+
+        for key_of in (lambda fields: tuple(v.lstrip("0") for v in exact(fields)), exact):
+            by_key = defaultdict(list)
+            for file, fields in masks.items():
+                by_key[key_of(fields)].append(file)
+            pairs |= {key: by_key[key_of(f)] for key, f in photos.items() if key_of(f) in by_key}
+        return pairs
+
+    def _by_names(self, files: Sequence[File]) -> Pairs:
+        dataset, pairs = self.dataset, defaultdict(list)
+        for file in files:
+            photos = dataset.likeliest(dataset.pairing.photos_of(file))
+            if len(photos) > 1 and not dataset.description.photographs:
+                doubt = f"{file.key} fits {some([photo.key for photo in photos])}"
+                cure = line("photographs", patterns_of(photos))
+                raise undecided(dataset.tree.root, doubt, cure, "# Each of these gets the mask.")
+            for photo in photos:
+                pairs[photo.key].append(file)
+        return _without_orphans(pairs)
+
+    def _set_overlays_aside(self, pairs: Pairs) -> None:
+        """Photographs that are named after a labelled one, in a group with no label of its own."""
+        labelled = Pairing([photo for photo in self.dataset.samples if photo.key in pairs])
+        for g in (g for g in self.dataset.groups if g.role is Role.PHOTOGRAPHS and pairs):
+            if not any(file.key in pairs for file in g.files):
+                twins = (file.key for file in g.files if labelled.photos_of(file))
+                self.unlabelled.update(() if g.named_photos else twins)
+
+    def _found(self) -> Pairs:
+        """Among all the label images, without depth, instances and pictures of other masks."""
+        groups = [g for g in self.dataset.groups if g.role is Role.LABELS and _may_be_masks(g)]
+        paired = {g: pairs for g in groups if (pairs := self._by_names(g.files))}
+        numbered = [g for g in paired if any(map(INSTANCE_WORD.fullmatch, g.own_words))]
+        rest = {g: pairs for g, pairs in paired.items() if g not in numbered} or paired
+        found: Pairs = defaultdict(list)
+        for g, pairs in rest.items():
+            if not any(other is not g and _depicts(pairs, rest[other]) for other in rest):
+                for key, files in pairs.items():
+                    found[key] += files
+        return dict(found)
+
+    def _require_one_each(self) -> None:
+        several = {key: files for key, files in self._masks.items() if len(files) > 1}
+        if not several:
+            return
+        key, files = next(iter(several.items()))
+        choices = patterns_of(file for files in self._masks.values() for file in files)
+        raise undecided(
+            self.dataset.tree.root,
+            f"{key} has several masks: {some([file.key for file in files])}",
+            line("masks", choices[0]),
+            *(f"# or {line('masks', choice)}" for choice in choices[1:6]),
+            "# For a mask per class, write {class} where its name stands. To unite masks, add:",
+            "# merge_masks: true",
+        )
+
+    def shared(self, photo: File) -> object:
+        return self.files.get(photo.key)
+
+    def _class_of(self, file: File) -> str:
+        return (match(self.dataset.description.masks, file.key) or {}).get("class", BACKGROUND)
+
+    @cached_property
+    def legend(self) -> Legend:
+        if not self._per_class:
+            with declared_by(self.dataset):
+                return legend_for(self.dataset, self._masks)
+        found = {self._class_of(file) for files in self._masks.values() for file in files}
+        return Legend.of("masks", dict(enumerate([BACKGROUND, *in_order(found - {BACKGROUND})])))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.legend.own)
+
+    def read(self, photo: File) -> Mask:
+        if photo.key not in self._masks:
+            raise BadFile("it has no label")
+        first, *others = masks = list(map(read_mask, self._masks[photo.key]))
+        if not (others or self._per_class):
+            return first
+        legend = _TWO_VALUED if self._per_class else self.legend
+        values = {name: value for value, name in reversed(list(self.legend.names.items()))}
+        merged = np.zeros(first.values.shape, np.int32)
+        for file, mask in zip(self._masks[photo.key], masks, strict=True):
+            own = _sized(mask, merged.shape).named(legend)[0]
+            value = values[self._class_of(file)] if self._per_class else own
+            merged = np.where(own & 0xFFFFFF, value, merged)
+        return Mask(first.key, merged[..., None])
+
+    def names_in(self, photo: File) -> list[str]:
+        names = self.read(photo).named(self.legend)[1].values()
+        return [name for name in dict.fromkeys(names) if name != VOID]
+
+    def turn(self, photo: File) -> int:
+        if photo.key not in self._masks:
+            raise BadFile("it has no label")
+        file = self._masks[photo.key][0]
+        try:
+            stored, own = read_header(file)
+        except BadFile as error:
+            raise BadFile(f"{file.key}: {error}") from None
+        return turn_for(upright_size(stored, own), *read_header(photo), f"{file.key} is")
+
+    def require_readable(self, photo: File) -> None:
+        self.read(photo)
+
+    def target(self, photo: File, classes: ClassSet, size: Size) -> NDArray[np.int16]:
+        """Indices into `classes`, or IGNORE."""
+        return _sized(self.read(photo), size).indices(self.legend, classes)
+
+    def draw(
+        self, image: Image.Image, target: Any, names: Sequence[str], zoom: float
+    ) -> Image.Image:
+        return drawing.draw_mask(image, target, names)
+
+    def objects(self, photo: File, classes: ClassSet, size: Size) -> Iterator[Box]:
+        """A box around each instance, or each connected segment where there are none."""
+        indices = self.target(photo, classes, size)
+        for file in self._instances.get(photo.key, ())[:1]:
+            mask = _sized(read_mask(file), size)
+            deep_colour = mask.channels.shape[2] == 3 and mask.channels.dtype == np.uint16
+            numbers = (mask.channels[..., 1] if deep_colour else mask.values).astype(np.int64)
+            numbers &= 0xFFFFFF
+            numbered = (numbers >= self.legend.first_instance) & (indices >= 0)
+            for value, extent in extents(np.where(numbered, numbers << 16 | indices, -1)).items():
+                if value >= 0:
+                    yield Box(classes.names[value & 0xFFFF], *extent)
+            crowds = np.zeros(len(classes.names) + 1, bool)  # IGNORE takes the last place
+            crowds[[i for n in self.legend.things if (i := classes.index(n)) is not None]] = True
+            indices = np.where(numbered | crowds.take(indices), IGNORE, indices)
+        for index, extent in segment_extents(indices):
+            yield Box(classes.names[index], *extent)
 
 
-def plain_table(masks: Iterable[File]) -> Table:
-    """For masks of no known layout, each value is a class. Beside others than 0, 255 is void."""
-    values: set[int] = set()
-    for file in masks:
-        values.update(distinct(read_values(file)).tolist())
-        if len(values) > _MAX_PLAIN_CLASSES:
-            raise BadFile(f"{file.key}: over {_MAX_PLAIN_CLASSES} values are no classes")
-    names = {value: _spelled(value) for value in sorted(values)}
-    if values - {0, 255}:
-        names[255] = VOID
-    return Table("masks", names, [name for name in names.values() if name != VOID])
+def _sized(mask: Mask, size: tuple[int, ...]) -> Mask:
+    turn_for(mask.values.shape, size, UPRIGHT, f"{mask.key} is")  # type: ignore[arg-type]
+    return mask
 
 
-def _spelled(value: int) -> str:
-    return f"#{value - _COLOURED:06x}" if value >= _COLOURED else str(value)
+def _may_be_masks(g: Group) -> bool:
+    if is_hidden(g.folder) or any(map(MAP_WORD.fullmatch, g.own_words)):
+        return False
+    looks = list(filter(None, map(look_at, g.files[:: max(1, len(g.files) // 3)][:3])))
+    return not looks or not all(
+        look.content is Content.PICTURE and look.busy > 0.15 for look in looks
+    )
 
 
-def distinct(values: NDArray[Any]) -> NDArray[Any]:
-    """Sorting only the start of each run is many times faster than `np.unique` alone."""
-    flat = values.ravel()
-    return np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0]))
+def _without_orphans(pairs: Pairs) -> Pairs:
+    """`a_1_2.png` is not the mask of `a_1.jpg` where the others are called like their photos."""
+
+    def addition(key: str, file: File) -> str:
+        own, stem = split_key(key)[1], split_key(file.key)[1]
+        return stem.replace(own, "", 1) if own in stem else ""
+
+    usual = Counter(addition(key, file) for key, files in pairs.items() for file in files)
+    return {
+        key: files
+        for key, files in pairs.items()
+        if len(files) > 1
+        or not re.search(r"\d", added := addition(key, files[0]))
+        or usual[added] >= 0.5 * max(usual.values())
+    }
 
 
-def read_channels(file: File) -> NDArray[Any]:
-    """H x W x C as stored: a palette's indices, and all of 16 bits."""
+def _depicts(pictures: Pairs, ids: Pairs) -> bool:
+    """Whether the first masks only show the second in colours, one for each id."""
+    shared = [key for key in pictures if len(ids.get(key, ())) == len(pictures[key]) == 1]
     try:
-        data = file.read()
-        with opened(io.BytesIO(data)) as image:
-            if image.format == "JPEG":
-                raise BadFile("a JPEG has lost a mask's exact values; save masks as PNG")
-            if image.mode in ("P", "1", "L") or (image.mode == "I" and is_deep(image)):
-                pixels = np.asarray(image)
-                return (pixels.astype(np.uint8) if pixels.dtype == bool else pixels)[..., None]
-        return decode(data).colour
-    except (BadFile, OSError) as error:
-        raise BadFile(f"{file.key}: {cause_of(error)}") from None
-
-
-def read_values(file: File, table: Table | None = None) -> NDArray[Any]:
-    """H x W: ids, or packed colours."""
-    channels = read_channels(file)
-    if channels.shape[2] == 1 or channels.dtype == np.uint16:
-        return channels[..., 0]
-    red, green, blue = np.moveaxis(channels, 2, 0)
-    tag_in_red = table is not None and table.title.startswith("carla") and red.max() < 32
-    if tag_in_red and not (green.any() or blue.any()):
-        return red
-    is_grey = np.array_equal(red, green) and np.array_equal(red, blue)
-    if is_grey and table is not None and all(int(value) in table.names for value in distinct(red)):
-        return red
-    return _COLOURED | red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
-
-
-def classes_of(
-    values: NDArray[Any], table: Table, classes: ClassSet, key: str
-) -> NDArray[np.int16]:
-    """Indices into `classes`, or IGNORE."""
-    present = distinct(values)
-    if unknown := [_spelled(value) for value in present.tolist() if value not in table.names]:
-        raise BadFile(f"{key}: {table.title} has no label {', '.join(unknown[:5])}")
-    indices = [classes.index(table.names[value]) for value in present.tolist()]
-    lookup = np.array([IGNORE if index is None else index for index in indices], np.int16)
-    if present[-1] >= _COLOURED:
-        return lookup[np.searchsorted(present, values)]
-    dense = np.zeros(int(present[-1]) + 1, np.int16)
-    dense[present] = lookup
-    return dense.take(values)
+        masks = [
+            (read_mask(pictures[key][0]), read_mask(ids[key][0]))
+            for key in shared[:: max(1, len(shared) // _COMPARED)]
+        ]
+    except BadFile:
+        return False
+    if not masks or all(picture.shown_grey is not None for picture, _ in masks):
+        return False
+    found: set[tuple[int, int]] = set()
+    for picture, own in masks:
+        if own.shown_grey is None or own.values.shape != picture.values.shape:
+            return False
+        joint = distinct(picture.values.astype(np.int64) << 32 | own.values)
+        found.update(divmod(value, 1 << 32) for value in joint.tolist())
+    return len(found) == len({value for _, value in found})

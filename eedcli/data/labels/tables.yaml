@@ -8,6 +8,12 @@ cityscapes:
   own: &cityscapes19 [road, sidewalk, building, wall, fence, pole, traffic light, traffic sign,
     vegetation, terrain, sky, person, rider, car, truck, bus, train, motorcycle, bicycle]
   things: [person, rider, car, truck, bus, caravan, trailer, train, motorcycle, bicycle]
+  first_instance: 1000
+cityscapes-train-ids:
+  names: *cityscapes19
+synthia-video:
+  names: [void, sky, building, road, sidewalk, fence, vegetation, pole, car, traffic sign, person,
+    bicycle, lane marking, void, void, traffic light]
 synthia:
   names: [void, sky, building, road, sidewalk, fence, vegetation, pole, car, traffic sign, person,
     bicycle, motorcycle, parking slot, road work, traffic light, terrain, rider, truck, bus, train,

@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image
 from torch import nn
 
-from eedcli.data.labels.masks import IGNORE
+from eedcli.data.labels.mask_values import IGNORE
 from eedcli.errors import EedError
 from eedcli.learning import metrics
 from eedcli.learning.models.segmenters import MODELS, AnySize

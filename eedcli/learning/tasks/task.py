@@ -9,7 +9,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from eedcli.data.labels.masks import IGNORE
+from eedcli.data.labels.mask_values import IGNORE
 from eedcli.errors import EedError, UsageError
 from eedcli.settings import Training
 

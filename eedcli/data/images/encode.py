@@ -3,13 +3,14 @@
 import io
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from eedcli.data import png
-from eedcli.data.picture import Picture
+from eedcli.data.images import png
+from eedcli.data.images.picture import Picture
 from eedcli.errors import BadFile, cause_of
 
 _WORTH_OPENCV = 20_000  # pixels; a smoke test on smaller images need not wait for its import
@@ -23,6 +24,9 @@ FORMAT_OF_SUFFIX = {
     ".webp": "WEBP",
     ".tga": "TGA",
 }
+# Photographs that cannot be written back must still be noticed, or they would pass unchanged.
+_OTHER_SUFFIXES = ".gif .avif .heic .heif .jp2 .jxl .exr .hdr .dng .cr2 .nef .arw .dcm"
+IMAGE_SUFFIXES = {*FORMAT_OF_SUFFIX, *_OTHER_SUFFIXES.split()}
 
 
 def encode(picture: Picture, format: str) -> bytes:
@@ -83,10 +87,13 @@ def _tiff(picture: Picture) -> bytes:
 
     file = io.BytesIO()
     dpi = picture.metadata.get("dpi")
+    photometric = "rgb" if picture.colour.shape[2] == 3 else "minisblack"
+    if picture.inverted:
+        picture, photometric = replace(picture, colour=picture.white - picture.colour), "miniswhite"
     tifffile.imwrite(
         file,
         picture.pixels,
-        photometric="rgb" if picture.colour.shape[2] == 3 else "minisblack",
+        photometric=photometric,
         extrasamples=None if picture.alpha is None else ["unassalpha"],
         compression="zlib",
         predictor=True,

@@ -19,6 +19,9 @@ class Picture:
     """Pillow's keywords for saving: exif, icc_profile, dpi and xmp."""
     native: tuple[Any, ...] = ()
     """PNG chunks or TIFF tags, which only the same format can hold."""
+    orientation: int = 1
+    inverted: bool = False
+    """The file is a TIFF that stores white as 0. `colour` is as it is shown."""
 
     @property
     def pixels(self) -> NDArray[Any]:

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from eedcli.data import png
-from eedcli.data.modes import working_pixels
-from eedcli.data.picture import Picture
+from eedcli.data.images import png
+from eedcli.data.images.modes import working_pixels
+from eedcli.data.images.orientation import UPRIGHT, Size, as_stored, upright_size
+from eedcli.data.images.picture import Picture
 from eedcli.data.tree import File
 from eedcli.errors import BadFile, EedError, cause_of
 
@@ -24,6 +25,8 @@ MAX_FILE_BYTES = 2_000_000_000
 READABLE = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "TGA")
 
 ORIENTATION = ExifTags.Base.Orientation
+_PHOTOMETRIC = ExifTags.Base.PhotometricInterpretation
+_JPEG2000_SIZE = b"\xff\x4f\xff\x51"  # the segment with the bits of each component, less one
 _GEOTIFF_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 42113)
 
 # Our own limit stands in for the first, and odd EXIF data are carried over, not judged.
@@ -55,6 +58,10 @@ def is_deep(image: Any) -> bool:
     """Whether the file has more than 8 bits a sample. Ask before the pixels are loaded."""
     if image.format == "TIFF":
         return bool(max(image.tag_v2.get(ExifTags.Base.BitsPerSample, (1,))) > 8)
+    if image.format == "JPEG2000":
+        image.fp.seek(0)
+        header = image.fp.read(1 << 20)
+        return bool(header[header.index(_JPEG2000_SIZE) + 42] & 0x7F >= 8)
     if image.format == "PPM" and image.tile[0].codec_name != "raw" and image.mode != "1":
         return bool(image.tile[0].args[-1] > 255)
     return bool(image.mode[0] == "I" or (image.format == "PNG" and ";16" in image.tile[0].args))
@@ -63,12 +70,12 @@ def is_deep(image: Any) -> bool:
 def decode(data: bytes, white_level: int | None = None) -> Picture:
     """`white_level` is the value of white in 16-bit files."""
     with opened(io.BytesIO(data)) as image:
-        # Cameras store a preview as the second frame of an MPO file, which is still a JPEG.
-        if image.format != "MPO" and getattr(image, "is_animated", False):
+        if _has_more_pictures(image):
             raise BadFile("animated or multi-page; split it, or carry it over with --keep")
         format = "JPEG" if image.format == "MPO" else image.format
         deep = is_deep(image)
-        orientation = image.tag_v2.get(ORIENTATION, 1) if format == "TIFF" else 1
+        orientation = orientation_of(image)
+        inverted = format == "TIFF" and image.tag_v2.get(_PHOTOMETRIC) == 0
         native = _tiff_tags(image) if format == "TIFF" else ()
         if deep and format == "PPM":
             pixels, white = _with_opencv(data), _netpbm_white(data)
@@ -87,8 +94,8 @@ def decode(data: bytes, white_level: int | None = None) -> Picture:
             native = tuple(png.chunks(data, kinds))
     if misfit_profile:
         metadata.pop("icc_profile", None)
-    if orientation != 1:
-        pixels = _as_stored(pixels, orientation)
+    if format == "TIFF" and orientation != UPRIGHT:  # Both libraries turn a TIFF as they read it.
+        pixels = as_stored(pixels, orientation)
         exif = Image.Exif()
         exif[ORIENTATION] = orientation
         metadata["exif"] = exif.tobytes()
@@ -96,7 +103,37 @@ def decode(data: bytes, white_level: int | None = None) -> Picture:
     colour, alpha = (pixels[..., :-1], pixels[..., -1]) if has_alpha else (pixels, None)
     if deep and white_level and colour.max() > white_level:
         raise BadFile(f"it has values up to {colour.max()}, above --white-level {white_level}")
-    return Picture(colour, alpha, (deep and white_level) or white, format, metadata, native)
+    white = (deep and white_level) or white
+    if inverted and deep:  # Pillow does this for 8 bits only.
+        colour = white - colour
+    return Picture(colour, alpha, white, format, metadata, native, orientation, inverted)
+
+
+def _has_more_pictures(image: Any) -> bool:
+    """Previews do not count: the second frame of a camera's JPEG, or a TIFF's overviews."""
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return False
+    if image.format != "TIFF":
+        return True
+    import tifffile
+
+    image.fp.seek(0)
+    with tifffile.TiffFile(io.BytesIO(image.fp.read())) as tiff:
+        return any(not page.aspage().subfiletype & 0b101 for page in tiff.pages[1:])
+
+
+def orientation_of(image: Any) -> int:
+    """From the header. Ask before the pixels are loaded."""
+    if image.format == "TIFF":
+        found = image.tag_v2.get(ORIENTATION)
+    elif image.info.keys() & {"exif", "xmp", "Raw profile type exif"}:
+        try:  # The base class's method, since that of PNG would decode the pixels.
+            found = Image.Image.getexif(image).get(ORIENTATION)
+        except Exception:  # Damaged EXIF data raise anything, and turn nothing.
+            found = None
+    else:
+        found = None
+    return int(found) if found in range(1, 9) else UPRIGHT
 
 
 def _with_opencv(data: bytes) -> NDArray[Any]:
@@ -147,25 +184,21 @@ def _tiff_tags(image: Any) -> tuple[Any, ...]:
     )
 
 
-def _as_stored(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
-    """Both libraries turn a TIFF upright as they read it."""
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
-
-
-def read_rgb(file: File) -> NDArray[np.uint8]:
-    """H x W x 3 in stored order, as networks take it. Errors name the file."""
+def read_picture(file: File, white_level: int | None = None) -> Picture:
+    """Errors name the file."""
     try:
-        return decode(file.read()).rgb
+        return decode(file.read(), white_level)
     except (BadFile, OSError) as error:
         raise EedError(f"{file.path}: {cause_of(error)}") from None
 
 
-def stored_size(file: File) -> tuple[int, int]:
-    """Height and width, from the header alone."""
+def read_rgb(file: File, white_level: int | None = None) -> NDArray[np.uint8]:
+    """H x W x 3 in stored order."""
+    return read_picture(file, white_level).rgb
+
+
+def read_header(file: File) -> tuple[Size, int]:
+    """The stored size, and the orientation."""
     with file.open() as stream, opened(stream) as image:
-        turned = image.format == "TIFF" and image.tag_v2.get(ORIENTATION, 1) >= 5
-        return (image.width, image.height) if turned else (image.height, image.width)
+        size, orientation = (image.height, image.width), orientation_of(image)
+        return upright_size(size, orientation) if image.format == "TIFF" else size, orientation

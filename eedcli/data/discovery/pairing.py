@@ -1,0 +1,204 @@
+"""Which photograph a label file is named after."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from itertools import islice
+
+from eedcli.data.discovery.names import SPLITS, identity, split_within, word_spans
+from eedcli.data.tree import File, split_key
+
+_FEW = 8
+_DIGITS = re.compile(r"\d+")
+
+Index = dict[Hashable, list[File]]
+
+
+@lru_cache(maxsize=65_536)
+def place(folder: str) -> frozenset[str]:
+    """The parts of a folder's path that tell samples apart: its split, a class, a city."""
+    return frozenset(part for name in folder.split("/") for part in split_within(name) if part)
+
+
+def _place_of(file: File) -> frozenset[str]:
+    return place(file.key.rpartition("/")[0])
+
+
+def _shortened(stem: str) -> list[str]:
+    """Without up to four words at its end or two at its start, the longest first."""
+    spans = word_spans(stem)
+    forms = [stem[:end] for _, end in spans[-5:-1]] + [stem[start:] for start, _ in spans[1:3]]
+    forms += [stem[: start - 1] for start, _ in spans[-4:] if start > 1]  # keeps a bracket
+    # A number that is cut off may be the very thing that tells samples apart.
+    numbered = _DIGITS.search(stem)
+    kept = (form.casefold() for form in forms if not numbered or _DIGITS.search(form))
+    return sorted(dict.fromkeys(kept), key=len, reverse=True)
+
+
+def _numbers(stem: str) -> tuple[str, ...]:
+    return tuple(number.lstrip("0") for number in _DIGITS.findall(stem))
+
+
+class Pairing:
+    def __init__(self, photos: Sequence[File]) -> None:
+        self.photos = photos
+        self._by_part = cache(self._index_by_part)
+
+    def _index(self, keys: Callable[[str], Iterable[Hashable]]) -> Index:
+        index = defaultdict(list)
+        for photo in self.photos:
+            for key in keys(split_key(photo.key)[1]):
+                index[key].append(photo)
+        return index
+
+    @cached_property
+    def _by_stem(self) -> Index:
+        return self._index(lambda stem: [stem.casefold()])
+
+    @cached_property
+    def _by_identity(self) -> Index:
+        return self._index(lambda stem: [identity(stem)])
+
+    @cached_property
+    def _by_shortened(self) -> Index:
+        return self._index(_shortened)
+
+    @cached_property
+    def _by_numbers(self) -> Index:
+        return self._index(lambda stem: [_numbers(stem)])
+
+    @cached_property
+    def _by_place(self) -> Index:
+        index = defaultdict(list)
+        for photo in self.photos:
+            index[_place_of(photo)].append(photo)
+        return dict(index)  # type: ignore[arg-type]
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset().union(*self._by_place)  # type: ignore[arg-type]
+
+    def _keys(self, stem: str, loosely: bool) -> Iterator[tuple[str, Hashable]]:
+        """The indexes to ask, from the closest likeness of names to the faintest."""
+        yield "_by_stem", stem.casefold()
+        shortened = _shortened(stem) if loosely else []
+        if shortened and identity(shortened[0]) == identity(stem):
+            yield "_by_stem", shortened[0]
+        yield "_by_identity", identity(stem)
+        if loosely:
+            yield from (("_by_stem", form) for form in shortened)
+            yield from (("_by_shortened", form) for form in (stem.casefold(), *shortened))
+            if numbers := _numbers(stem):
+                yield "_by_numbers", numbers
+
+    def _index_by_part(self, index: str, key: Hashable) -> Index:
+        by_part = defaultdict(list)
+        for photo in getattr(self, index)[key]:
+            for part in _place_of(photo):
+                by_part[part].append(photo)
+        return by_part  # type: ignore[return-value]
+
+    def photos_of(self, label: File, *, loosely: bool = True) -> list[File]:
+        """Those that fit equally well. Each lies wherever the label's own folders say it does."""
+        wanted = _place_of(label) & self._known
+        split = _place_of(label).intersection(SPLITS)
+        for index, key in self._keys(split_key(label.key)[1], loosely):
+            found = getattr(self, index).get(key, ())
+            if len(found) > _FEW and wanted:
+                found = min((self._by_part(index, key).get(part, []) for part in wanted), key=len)
+            found = [photo for photo in found if _fits(_place_of(photo), wanted, split)]
+            if found and (len(found) <= _FEW or index == "_by_stem"):
+                least = min(len(_place_of(photo)) for photo in found)
+                return [photo for photo in found if len(_place_of(photo)) == least]
+        # A folder for each sample needs no likeness of names.
+        alone = self._by_place.get(wanted, []) if loosely and wanted - split else []
+        return alone if len(alone) == 1 else []
+
+    def near(self, image: File, *, loosely: bool) -> Iterator[tuple[bool, list[File]]]:
+        """Others that are named like it in any folder, and whether only faintly. The closest come
+        first. This is for when no role is known yet."""
+        own = _place_of(image)
+        for index, key in self._keys(_stem(image), True):
+            found = getattr(self, index).get(key, ())
+            faint = index in ("_by_shortened", "_by_numbers")
+            if len(found) > _FEW and own and not faint:
+                closest = min((self._by_part(index, key)[part] for part in own), key=len)
+                found = dict.fromkeys([*closest[: _FEW**2], *found[: _FEW**2]])
+            others = list(islice((other for other in found if other is not image), 2 * _FEW**2))
+            # A faint likeness to many is the dataset's way of naming, and no pairing.
+            crowded = faint and max(Counter(map(_folder, others)).values(), default=0) > 3
+            if not (crowded or (faint and not loosely)):
+                yield faint, sorted(others, key=lambda other: -len(_place_of(other) & own))
+        if own - set(SPLITS) and len(beside := self._by_place[own]) == 2:
+            yield (
+                False,
+                [other for other in beside if other is not image and not _numbers(_stem(other))],
+            )
+
+
+def _folder(file: File) -> str:
+    return file.key.rpartition("/")[0]
+
+
+def _stem(file: File) -> str:
+    return split_key(file.key)[1]
+
+
+def _fits(found: frozenset[str], wanted: frozenset[str], split: frozenset[str]) -> bool:
+    return wanted <= found and not (split and found.intersection(SPLITS) - split)
+
+
+class Finder:
+    """The photographs that a list, a table or an annotation may mean by a path or a name."""
+
+    def __init__(self, photos: Sequence[File]) -> None:
+        self._photos = photos
+        self._by_end: dict[tuple[str, ...], list[File]] = defaultdict(list)
+        self._parents = set()
+        for photo in photos:
+            folder, stem, _ = split_key(photo.key)
+            self._parents.add(parent := folder.rpartition("/")[2])
+            self._by_end[stem,].append(photo)
+            self._by_end[parent, stem].append(photo)
+        folders = {photo.key.rpartition("/")[0] for photo in photos}
+        self._splits = frozenset(SPLITS) & frozenset().union(*map(place, folders))
+
+    @cached_property
+    def _by_identity(self) -> dict[str, list[File]]:
+        found = defaultdict(list)
+        for photo in self._photos:
+            found[identity(_stem(photo))].append(photo)
+        return {name: photos for name, photos in found.items() if name}
+
+    def without_ending(self, name: str, source: str, split: str | None = None) -> list[File]:
+        """For a list that leaves out what all names end in, such as `_leftImg8bit.png`."""
+        *folders, last = name.replace("\\", "/").split("/")
+        stems = {_stem(photo) for photo in self._by_identity.get(identity(last), ())}
+        names = ("/".join([*folders, stem]) for stem in sorted(stems))
+        return [photo for whole in names for photo in self(whole, source, split)]
+
+    def __call__(
+        self, name: str, source: str, split: str | None = None, *, strictly: bool = False
+    ) -> list[File]:
+        """`source` is the key of the file that names it, and `split` the split that it is for.
+        `strictly`, a namesake in another split's folder is not meant if its own has one."""
+        *folders, last = name.replace("\\", "/").strip().split("/")
+        parent = folders[-1:] if folders and folders[-1] in self._parents else []
+        stem, _, suffix = last.rpartition(".")
+        found = self._by_end.get((*parent, last)) or self._by_end.get((*parent, stem), [])
+        around = place(source.rpartition("/")[0])
+        if strictly and not parent and (own := {split} & self._splits or around & self._splits):
+            found = [photo for photo in found if not _place_of(photo) & (self._splits - own)]
+        if len(found) < 2:
+            return found
+
+        def fit(photo: File) -> tuple[int, ...]:
+            pairs = zip(photo.key.split("/")[-2::-1], folders[::-1], strict=False)
+            shared = next((i for i, (a, b) in enumerate([*pairs, (0, 1)]) if a != b))
+            own = _place_of(photo)
+            beside = photo.key.rpartition("/")[0] == source.rpartition("/")[0]
+            return shared, split in own, len(own & around), beside, photo.key.endswith(suffix)
+
+        best = max(map(fit, found[: _FEW**3]))
+        return [photo for photo in found[: _FEW**3] if fit(photo) == best]

@@ -1,0 +1,66 @@
+"""Ultralytics' `data.yaml`, which declares a dataset's splits, names and keypoints."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.discovery.names import SPLITS
+from eedcli.data.text import MAX_YAML_BYTES, read_yaml, reading
+from eedcli.data.tree import File, split_key
+
+_OWN_NAMES = ("data", "dataset")
+_NONE = ("", "null", "~", "None")
+
+
+@dataclass(frozen=True)
+class DataFile:
+    file: File
+    names: list[str] | None
+    splits: dict[str, list[str]]
+    keypoints: int
+    """How many numbers follow a box."""
+
+
+def data_files(dataset: Dataset) -> list[DataFile]:
+    """One called `data.yaml` puts aside the others in its folder, such as copied examples."""
+    files = dataset.with_suffix(".yaml", ".yml")
+    own = {split_key(f.key)[0] for f in files if split_key(f.key)[1] in _OWN_NAMES}
+    candidates = (
+        file
+        for file in files
+        if split_key(file.key)[1] in _OWN_NAMES
+        or (not own & {split_key(file.key)[0], ""} and _mentions_names(file))
+    )
+    return list(filter(None, map(read_data_file, candidates)))
+
+
+def read_data_file(file: File) -> DataFile | None:
+    with reading(file, "a YOLO dataset's YAML"):
+        values = read_yaml(file)
+        fits = isinstance(values, dict) and values.keys() & {"names", "nc"}
+        return _data_file(file, values) if fits else None
+
+
+def _mentions_names(file: File) -> bool:
+    return file.size < MAX_YAML_BYTES and b"\nnames:" in b"\n" + file.read().lstrip(b"\xef\xbb\xbf")
+
+
+def _texts(value: Any, key: str) -> list[str]:
+    texts = value if isinstance(value, list) else [value]
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError(f"`{key}` should hold plain text")
+    return texts
+
+
+def _data_file(file: File, values: dict[str, Any]) -> DataFile:
+    names = values.get("names")
+    if isinstance(names, dict):
+        names = [names[str(index)] for index in range(len(names))]
+    splits = {split: _texts(values.get(split, []), split) for split in SPLITS}
+    count, numbers = map(int, _texts(values.get("kpt_shape", ["0", "0"]), "kpt_shape"))
+    return DataFile(
+        file,
+        _texts(names, "names") if names and not isinstance(names, str) else None,
+        {s: kept for s, paths in splits.items() if (kept := [p for p in paths if p not in _NONE])},
+        count * numbers,
+    )

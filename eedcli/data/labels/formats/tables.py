@@ -1,0 +1,43 @@
+"""A table with a row for each box, and its corners under xmin, ymin, xmax and ymax."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.discovery.listings import Listing, read_listing
+from eedcli.data.discovery.names import split_within
+from eedcli.data.labels.formats.annotation import Annotation, Box, Objects, recorded_size
+from eedcli.data.text import number, reading
+from eedcli.data.tree import File, split_key
+
+_SIDES = ("x_?min", "y_?min", "x_?max", "y_?max")
+_ONLY_CLASS = "object"
+
+
+def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Annotation]:
+    for file in (file for file in files if split_key(file.key)[2] in (".csv", ".tsv")):
+        with reading(file, "a table of boxes"), file.open() as stream:
+            if b"xmin" in stream.read(4096).lower().replace(b"_", b"").replace(b"\0", b""):
+                columns = dataset.description.columns
+                listing = read_listing(file, dataset.find, columns.get("file"))
+                if all(map(listing.index, _SIDES)):
+                    yield from list(_annotations(dataset, listing))
+
+
+def _annotations(dataset: Dataset, listing: Listing) -> Iterator[Annotation]:
+    sides = [listing.index(side)[0] for side in _SIDES]
+    named = listing.index(dataset.description.columns.get("class", "(class|label|name)(_?name)?"))
+    sized = listing.index("height") + listing.index("width")
+    split = split_within(split_key(listing.file.key)[1])[0]
+    boxes: dict[tuple[File, ...], list[Box]] = defaultdict(list)
+    sizes = {}
+    for photos, row in listing.entries(dataset.find, split):
+        found = boxes[tuple(photos)]
+        sizes[tuple(photos)] = recorded_size(*(row[i] for i in sized)) if len(sized) == 2 else None
+        if any(row[side] for side in sides):  # An empty row marks a photograph with no object.
+            x0, y0, x1, y1 = (number(row[side]) for side in sides)
+            found.append(Box(row[named[0]] if named else _ONLY_CLASS, x0, y0, x1, y1))
+    in_shares = all(max(box[1:5]) <= 1 for found in boxes.values() for box in found)
+    for key, found in boxes.items():
+        yield Annotation(key, (listing.file,), partial(Objects, found, sizes[key], in_shares))
