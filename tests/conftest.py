@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -27,6 +28,10 @@ class Outcome:
     out: str
     err: str
 
+    @property
+    def records(self):
+        return list(map(json.loads, self.out.splitlines()))
+
 
 @pytest.fixture
 def eed(tmp_path, monkeypatch):
@@ -41,7 +46,7 @@ def eed(tmp_path, monkeypatch):
             outcome.err += str(result.exception)
         elif result.exception and not isinstance(result.exception, SystemExit):
             raise result.exception
-        assert outcome.status == status, outcome
+        assert status in (None, outcome.status), outcome
         return outcome
 
     return run

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from eedcli.data.tree import File
-from eedcli.errors import BadFile, cause_of
+from eedcli.errors import BadFile, EedError, cause_of
 
 MAX_YAML_BYTES = 4_000_000
 MAX_YAML_NESTING = 32
@@ -25,6 +25,8 @@ def reading(file: File, what: str) -> Iterator[None]:
         if file.size > MAX_TEXT_BYTES:
             raise ValueError(f"larger than the limit of {MAX_TEXT_BYTES:,} bytes")
         yield
+    except EedError:
+        raise
     except OSError as error:
         raise BadFile(f"{file.key}: {cause_of(error)}") from None
     except RecursionError:

@@ -13,6 +13,9 @@ from eedcli.data.tree import File
 
 MANY_FOLDERS = 64
 _NO_DIGITS = str.maketrans("", "", "0123456789")
+_FEW_SKELETONS = 4
+"""Of names without their letters and digits, as `_.` is of `7_a.png`."""
+_LETTERS = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"([-_. ][^\W\d_]+\d?[^\W\d_]*)*\.\w+$")
 _BEGINNING = re.compile(r"[^\W\d_]+[-_. ]?(?=\d|$)|[^\W\d_]+[-_. ]")
 
@@ -49,6 +52,9 @@ class Group:
         start = _BEGINNING.match(_common_start([name.removesuffix(ending) for name in names]))
         tagged = start and words(start[0])[0] in self.tags
         name = f"{literal(start[0]) if start and tagged else ''}*{literal(ending)}"
+        for tag in (tag for tag in self.tags if LABEL_WORD.fullmatch(tag)):
+            if tag not in name.lower() and all(tag in own for own in names):
+                name = name.replace("*", f"*{tag}*", 1)
         return f"{self.folder}/{name}".lstrip("/")
 
     @property
@@ -124,13 +130,17 @@ def _by_name(folder: str, files: list[File]) -> list[Group]:
         uses.update(dict.fromkeys(enumerate(marks[shape][1:]), count))
 
     def tags(shape: str) -> tuple[str, ...]:
-        usual = max(2, len(files) / 10)
+        usual = max(3, len(files) / 10)  # A photograph and its label share any word.
         ends = enumerate(marks[shape][1:])
         return tuple(w for i, w in ends if w and (uses[i, w] >= usual or LABEL_WORD.fullmatch(w)))
 
+    skeletons = {shape: _LETTERS.sub("", shape) for shape in counts}
+    regular = len(set(skeletons.values())) <= _FEW_SKELETONS
     groups: dict[tuple[str, ...], Group] = {}
     of_shape = {
-        shape: groups.setdefault((marks[shape][0], *tags(shape)), Group(folder, tags(shape)))
+        shape: groups.setdefault(
+            (marks[shape][0], skeletons[shape] * regular, *tags(shape)), Group(folder, tags(shape))
+        )
         for shape in counts
     }
     for file, shape in zip(files, shapes, strict=True):

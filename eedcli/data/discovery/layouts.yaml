@@ -27,6 +27,7 @@
   labels: "Segmentation{Class,Object}{,Aug,Raw,PNG}"
   masks: [SegmentationClass, "SegmentationClass{Aug,Raw,PNG}"]
   instances: SegmentationObject
+  boxes: Annotations/**/*.xml
   ids: voc
   partial: true
 - layout: kitti

@@ -35,6 +35,13 @@ class Listing:
         found = (re.fullmatch(pattern, heading, re.IGNORECASE) for heading in self.header)
         return [index for index, fits in enumerate(found) if fits and index != self.column]
 
+    def named(self, heading: str) -> int | None:
+        """The column that a user means by its heading, or by its number from 1."""
+        if heading in self.header:
+            return self.header.index(heading)
+        width = min(map(len, self.rows), default=0)
+        return int(heading) - 1 if heading.isdecimal() and 0 < int(heading) <= width else None
+
     def entries(self, find: Find, split: str | None) -> Iterator[tuple[list[File], list[str]]]:
         """Each row that names a photograph, with all that it may mean."""
         for row in self.rows if self.column is not None else ():
@@ -62,7 +69,7 @@ def read_listing(file: File, find: Find, heading: str | None = None) -> Listing:
         return with_suffix, bool(found) and named, len(found)
 
     if heading is not None:
-        return Listing(file, header, rows, header.index(heading) if heading in header else None)
+        return Listing(file, header, rows, Listing(file, header, rows, None).named(heading))
     columns = {i: evidence(i) for i in range(min(8, max(map(len, probed), default=0)))}
     matching = [i for i in columns if columns[i][2]]
     best = max(matching, key=columns.__getitem__, default=None)

@@ -6,11 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 
-from eedcli.data.discovery.names import SPLITS, identity, split_within, word_spans
+from eedcli.data.discovery.names import SPLITS, identity, is_filler, split_within, word_spans
 from eedcli.data.tree import File, split_key
 
 _FEW = 8
+_MARKS = re.compile(r"[-_. ]+")
 _DIGITS = re.compile(r"\d+")
+
+_FAINT = ("_by_shortened", "_by_numbers")
 
 Index = dict[Hashable, list[File]]
 
@@ -26,14 +29,14 @@ def _place_of(file: File) -> frozenset[str]:
 
 
 def _shortened(stem: str) -> list[str]:
-    """Without up to four words at its end or two at its start, the longest first."""
-    spans = word_spans(stem)
-    forms = [stem[:end] for _, end in spans[-5:-1]] + [stem[start:] for start, _ in spans[1:3]]
-    forms += [stem[: start - 1] for start, _ in spans[-4:] if start > 1]  # keeps a bracket
-    # A number that is cut off may be the very thing that tells samples apart.
-    numbered = _DIGITS.search(stem)
-    kept = (form.casefold() for form in forms if not numbered or _DIGITS.search(form))
-    return sorted(dict.fromkeys(kept), key=len, reverse=True)
+    """Without a few words at its end or at its start, the longest first."""
+    spans, marks = word_spans(stem), [match.span() for match in _MARKS.finditer(stem)]
+    ends = [end for _, end in spans[-5:-1]] + [start for start, _ in marks[-3:]]
+    starts = [start for start, _ in spans[1:3]] + [end for _, end in marks[:2]]
+    forms = {form.casefold() for form in (*(stem[:e] for e in ends), *(stem[s:] for s in starts))}
+    # What tells samples apart is a number, if there is one, and is never a lone letter.
+    kept = (form for form in forms if _DIGITS.search(form) or (form[1:] and not is_filler(form)))
+    return sorted(kept, key=lambda form: (not _DIGITS.search(form), -len(form), form))
 
 
 def _numbers(stem: str) -> tuple[str, ...]:
@@ -108,7 +111,13 @@ class Pairing:
             if len(found) > _FEW and wanted:
                 found = min((self._by_part(index, key).get(part, []) for part in wanted), key=len)
             found = [photo for photo in found if _fits(_place_of(photo), wanted, split)]
-            if found and (len(found) <= _FEW or index == "_by_stem"):
+            # A faint likeness to several in one folder is only the dataset's way of naming.
+            distinct = len(set(map(_folder, found))) == len(found) <= _FEW
+            if (
+                found
+                and (distinct or index not in _FAINT)
+                and not _renumbered(label, found[0], key)
+            ):
                 least = min(len(_place_of(photo)) for photo in found)
                 return [photo for photo in found if len(_place_of(photo)) == least]
         # A folder for each sample needs no likeness of names.
@@ -121,11 +130,12 @@ class Pairing:
         own = _place_of(image)
         for index, key in self._keys(_stem(image), True):
             found = getattr(self, index).get(key, ())
-            faint = index in ("_by_shortened", "_by_numbers")
+            faint = index in _FAINT
             if len(found) > _FEW and own and not faint:
                 closest = min((self._by_part(index, key)[part] for part in own), key=len)
                 found = dict.fromkeys([*closest[: _FEW**2], *found[: _FEW**2]])
             others = list(islice((other for other in found if other is not image), 2 * _FEW**2))
+            others = [other for other in others if not _renumbered(image, other, key)]
             # A faint likeness to many is the dataset's way of naming, and no pairing.
             crowded = faint and max(Counter(map(_folder, others)).values(), default=0) > 3
             if not (crowded or (faint and not loosely)):
@@ -135,6 +145,17 @@ class Pairing:
                 False,
                 [other for other in beside if other is not image and not _numbers(_stem(other))],
             )
+
+
+def _renumbered(label: File, photo: File, key: Hashable) -> bool:
+    """As `frame_12` is beside `frame_7`: the number was all that told them apart."""
+    first, second = _numbers(_stem(label)), _numbers(_stem(photo))
+    unnumbered = isinstance(key, str) and not _DIGITS.search(key)
+    return bool(unnumbered and first and second and first != second)
+
+
+def _unpadded(name: str) -> str:
+    return re.sub(r"\b0+(?=\d)", "", identity(name))
 
 
 def _folder(file: File) -> str:
@@ -168,13 +189,13 @@ class Finder:
     def _by_identity(self) -> dict[str, list[File]]:
         found = defaultdict(list)
         for photo in self._photos:
-            found[identity(_stem(photo))].append(photo)
+            found[_unpadded(_stem(photo))].append(photo)
         return {name: photos for name, photos in found.items() if name}
 
     def without_ending(self, name: str, source: str, split: str | None = None) -> list[File]:
         """For a list that leaves out what all names end in, such as `_leftImg8bit.png`."""
         *folders, last = name.replace("\\", "/").split("/")
-        stems = {_stem(photo) for photo in self._by_identity.get(identity(last), ())}
+        stems = {_stem(photo) for photo in self._by_identity.get(_unpadded(last), ())}
         names = ("/".join([*folders, stem]) for stem in sorted(stems))
         return [photo for whole in names for photo in self(whole, source, split)]
 

@@ -155,7 +155,7 @@ class Judge:
             return Verdict(Role.LABELS, "name") if is_map else _PHOTOGRAPH
         if look.textured and not named and not (look.deep and look.grey):
             return _PHOTOGRAPH
-        if look.content is Content.PICTURE and not (named or look.grey):
+        if look.content is Content.PICTURE and not (named or look.grey or look.busy < 0.06):
             return _PHOTOGRAPH
         is_mask = look.content is Content.MASK
         for faint, others in self._pairing.near(file, loosely=bool(named) or not _is_tiny(look)):
@@ -163,7 +163,19 @@ class Judge:
             others = [o for o in others if not faint or is_mask or self._group_of[o.key] is not g]
             if verdict := self._beside(file, look, g, others):
                 return verdict
+            if not named and any(self._has_label(look, o, faint) for o in others[:_PARTNERS_SEEN]):
+                return _PHOTOGRAPH
         return self._alone(file, look, g)
+
+    def _has_label(self, look: Look, other: File, faint: bool) -> bool:
+        """Even a dark or a flat photograph is what its own mask is for."""
+        if self._group_of[other.key].role is Role.LABELS:
+            return not faint
+        theirs = self._look(other)
+        is_calmer = (
+            theirs is not None and theirs.content > Content.PICTURE and theirs.busy < look.busy / 2
+        )
+        return is_calmer and look.busy > 0.08 and theirs is not None and theirs.size == look.size
 
     def _beside(self, file: File, look: Look, g: Group, others: list[File]) -> Verdict | None:
         """By comparison with the images that are named like it."""
@@ -188,12 +200,18 @@ class Judge:
             if look.content < Content.MASK and self._named(partner) and not named:
                 continue
             if look.is_label_beside(theirs):
-                if look.content is Content.PICTURE and same_folder and partner is g:
+                if (
+                    look.content is Content.PICTURE
+                    and same_folder
+                    and partner is g
+                    and look.busy > 0.1
+                ):
                     continue
                 if among_classes and not (by_name and theirs.textured):
                     return None
-                sure = look.content is Content.MASK or (same_folder and theirs.textured)
-                return Verdict(Role.LABELS, "content and pairing", sure and theirs.busy > 0.3)
+                # In one folder the names were chosen to pair. Across folders, numbers just recur.
+                sure = same_folder or (look.content is Content.MASK and theirs.textured)
+                return Verdict(Role.LABELS, "content and pairing", sure)
             if (
                 not by_name
                 or theirs.is_label_beside(look)

@@ -14,6 +14,7 @@ from eedcli.errors import BadFile
 
 _SAMPLED_ROWS = 64
 _MOST_IDS = 40
+_SHADING = 12  # the largest usual step between neighbouring shades
 _RINGING = 24  # grey levels that JPEG adds around an edge
 
 
@@ -46,9 +47,11 @@ class Look:
     def is_label_beside(self, other: "Look") -> bool:
         if self.content is Content.PICTURE:  # Depth, a matte or a heat map has one calm channel.
             calm = self.busy < min(0.1 if self.lossy else 0.35, other.busy / 2.5)
-            return self.grey and other.textured and (calm or (self.deep and not other.deep))
+            deeper = self.deep and not other.deep
+            return other.textured and (calm or deeper if self.grey else calm and self.busy < 0.06)
         if self.content is Content.SOFT_MASK:
-            return other.content is Content.PICTURE and other.busy > min(0.3, 2 * self.busy)
+            richer = other.busy > min(0.3, 1.5 * self.busy) or (self.grey and not other.grey)
+            return other.content is Content.PICTURE and richer
         return other.content < Content.MASK
 
 
@@ -81,40 +84,50 @@ def look_of(pixels: NDArray[Any], *, lossy: bool) -> Look:
     changes = values[:, 1:] != values[:, :-1]
     busy, deep = float(changes.mean()) if changes.size else 0.0, pixels.itemsize > 1
     levels, counts = np.unique(values, return_counts=True)
+    ground = rows[values == levels[counts.argmax()]][0]
+    step = np.median(np.abs(np.diff(rows, axis=1)[changes]).max(1)) if busy else np.inf
+    are_ids = grey and not lossy and 0 <= rows.min() <= rows.max() < _MOST_IDS
+    is_shaded = step <= 2 and len(levels) > 3 if are_ids else step <= _SHADING
+    ringing = _RINGING * (1 + lossy) if grey else _RINGING // 2
     if len(levels) == 1:
         content = Content.BLANK if (pixels == pixels[0, 0]).all() else Content.MASK
-    elif len(levels) <= 3 or (not lossy and _has_hard_edges(rows, changes, len(levels))):
+    elif is_shaded and busy > 0.05 and not lossy:
+        # A sky with few shades has flat areas too, but they hardly differ.
+        content = Content.SOFT_MASK if _is_two_toned(rows, ground, _RINGING) else Content.PICTURE
+    elif len(levels) <= 3 or (not lossy and _has_hard_edges(changes, len(levels), step)):
         content = Content.MASK
+    elif are_ids or (busy < 0.6 and _is_two_toned(rows, ground, ringing)):
+        content = Content.SOFT_MASK
     else:
-        ground = rows[values == levels[counts.argmax()]][0]
-        are_ids = grey and not lossy and rows.max() < _MOST_IDS and rows.min() >= 0
-        soft = are_ids or (not deep and _has_soft_edges(rows, values, ground))
-        content = Content.SOFT_MASK if soft else Content.PICTURE
+        content = Content.SOFT_MASK if _has_flat_colours(rows, values, ground) else Content.PICTURE
     size = pixels.shape[0], pixels.shape[1]
     return Look(content, size, busy, grey, deep, lossy, bool(np.median(rows[..., 0]) < 128))
 
 
-def _has_hard_edges(rows: NDArray[Any], changes: NDArray[np.bool_], levels: int) -> bool:
+def _has_hard_edges(changes: NDArray[np.bool_], levels: int, step: float) -> bool:
     count = int(np.count_nonzero(changes))
     # Where shades blend, as in a digit, one change follows another.
     blended = np.count_nonzero(changes[:, 1:] & changes[:, :-1]) / max(1, count)
     if count > 0.25 * changes.size or blended > (0.7 if levels <= 8 else 0.4):
         return False
-    # Instances stand out from their ground, and a smooth gradient rises level by level.
-    steps = np.abs(np.diff(rows, axis=1)[changes]).max(1, initial=0)
-    return levels <= _MOST_IDS or bool(count and np.median(steps) > 3)
+    return levels <= _MOST_IDS or step > 3  # Instances stand out from their ground.
 
 
-def _has_soft_edges(rows: NDArray[Any], values: NDArray[Any], ground: NDArray[Any]) -> bool:
-    """Whether what stands out from the ground is of two tones, or of a few flat colours."""
+def _is_two_toned(rows: NDArray[Any], ground: NDArray[Any], ringing: int) -> bool:
+    """Whether nearly all is ground, or else as far from it as anything is."""
     distance = np.abs(rows - ground).max(2)
-    figure = distance > _RINGING
-    if not figure.any():
+    figure, full = distance > ringing, distance > 0.7 * distance.max()
+    if not 100 < distance.max() <= 255 or np.median(distance[~figure]) > 1:
         return False
-    full = distance > 0.8 * distance.max()
-    if distance.max() > 160 and (~figure | full).mean() > 0.9 and full.sum() > 0.3 * figure.sum():
-        return True
+    return bool((~figure | full).mean() > 0.82 and full.sum() > 0.25 * figure.sum())
+
+
+def _has_flat_colours(rows: NDArray[Any], values: NDArray[Any], ground: NDArray[Any]) -> bool:
+    distance = np.abs(rows - ground).max(2)
+    if not 64 < distance.max() <= 255:
+        return False
+    figure = distance > _RINGING
     calm = np.abs(np.diff(rows, axis=1, prepend=rows[:, :1])).max(2) <= 1
     counts = np.sort(np.unique(values[figure], return_counts=True)[1])
     few = counts[-8:].sum() > 0.4 * counts.sum() and counts[-1] > 0.15 * counts.sum()
-    return bool(few and calm[figure].mean() > 0.55 and calm.mean() > 0.7 and distance.max() > 64)
+    return bool(few and calm[figure].mean() > 0.55 and calm.mean() > 0.7)

@@ -10,11 +10,12 @@ from typing import Any
 from PIL import Image
 
 from eedcli.data.discovery import listings
+from eedcli.data.discovery.claims import split_column
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.description import line, undecided
-from eedcli.data.discovery.names import NO_SPLIT, PHOTO_WORD, is_prose, split_named, split_within
+from eedcli.data.discovery.names import NO_SPLIT, PHOTO_WORD, is_prose, split_within
 from eedcli.data.discovery.patterns import literal, match, matching
-from eedcli.data.discovery.splits import split_column, split_folders
+from eedcli.data.discovery.splits import split_folders
 from eedcli.data.images.orientation import Size
 from eedcli.data.labels import drawing
 from eedcli.data.labels.class_files import ClassFiles, described
@@ -38,7 +39,6 @@ class _Column:
     heading: str | None
     classes: dict[str, str]
     """By the photograph's key."""
-    splits: dict[str, str]
     names: Sequence[str] = ()
     """Of a table with a column for each class."""
 
@@ -69,15 +69,17 @@ class Categories(Labels):
         tables = [
             columns for listing in _listings(dataset) if (columns := _columns(dataset, listing))
         ]
+        if said and not tables:
+            raise UsageError(
+                "No table has photographs and classes where the description says. Name the "
+                "columns by heading or number, as in columns: {file: 1, class: label}."
+            )
         # Numbers that go one to one with class folders stand for those, in other tables too.
         meanings: dict[str, str] = {}
         for columns in () if said else tables:
             for column in columns:
                 meanings |= _meanings(column.classes, folders)
-        splits: dict[str, str] = {}
         for columns in tables:
-            for column in columns:
-                splits |= column.splits
             if not said and any(_meanings(column.classes, folders) for column in columns):
                 rest = (c for c in columns if _meanings(c.classes, folders))
                 columns = [next(rest)]
@@ -101,7 +103,6 @@ class Categories(Labels):
                 self.of[key] = name
             self.tables.append(column.file)
             self._declared += column.names
-        self.declared_splits = splits
         # Where a table overrules the folders, they only keep a large set in parts.
         overruled = {folders[key] for key in tabled if key in folders and self.files[key]}
         if overruled - {self.of[key] for key in tabled}:
@@ -181,6 +182,9 @@ def _from_folders(dataset: Dataset) -> dict[str, str]:
         return {}
     # A class has its masks in a folder of its own name. `left/` and `right/` share theirs.
     masks = dataset.label_images
+    names = set(classes.values())
+    if masks and (len(names) == len(folders) or len({re.sub(r"\d", "", n) for n in names}) == 1):
+        return {}  # A folder for each sample, or for each numbered part.
     for mask in masks[:: max(1, len(masks) // 20)]:
         owners = (classes.get(folders[photo.key]) for photo in dataset.pairing.photos_of(mask))
         if any(name not in mask.key.split("/") for name in owners):
@@ -244,22 +248,17 @@ def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
             raise UsageError(f"A name in {file.path} fits {some([p.key for p in twice], 3)}.")
         return []
     by_split = split_column(listing, said.get("split"))
-    splits = {
-        photos[0].key: split_named(row[by_split]) or row[by_split]
-        for photos, row in entries
-        if by_split is not None
-    }
 
     def column(heading: str | None, names: Sequence[str], cells: Iterator[str]) -> _Column:
         classes: dict[str, str] = {}
         for (photos, _), name in zip(entries, cells, strict=True):
             classes[photos[0].key] = name if classes.get(photos[0].key, name) == name else _SEVERAL
-        return _Column(file, heading, classes, splits, names)
+        return _Column(file, heading, classes, names)
 
     rest = [i for i in range(len(entries[0][1])) if i not in (listing.column, by_split)]
     rows = [row + [""] * (len(listing.header) - len(row)) for _, row in entries]
     if "class" in said:
-        chosen = listing.index(re.escape(said["class"]))
+        chosen = [i for i in [listing.named(said["class"])] if i is not None]
     elif listing.index(_POSITION_HEADING) and not listing.index(r"class_?id"):
         chosen = []
     elif listing.header:

@@ -21,6 +21,7 @@ from eedcli.data.images.decode import read_header
 from eedcli.data.images.looks import Content, look_at
 from eedcli.data.images.orientation import UPRIGHT, Size, upright_size
 from eedcli.data.labels import drawing
+from eedcli.data.labels.class_files import COLOURED
 from eedcli.data.labels.classes import ClassSet, in_order
 from eedcli.data.labels.formats.annotation import Box
 from eedcli.data.labels.labels import Labels, declared_by, turn_for
@@ -135,14 +136,20 @@ class Masks(Labels):
         if not several:
             return
         key, files = next(iter(several.items()))
-        choices = patterns_of(file for files in self._masks.values() for file in files)
+        root = self.dataset.tree.root
+        doubt = f"{key} has several masks: {some([file.key for file in files], 3)}"
+        merge = "merge_masks: true  # if they show parts of one target"
+        if len(patterns_of(files)) == 1:
+            per_class = "# or a pattern for `masks`, with {class} where the name of a class stands"
+            raise undecided(root, doubt, merge, per_class)
+        first, *others = patterns_of(file for files in self._masks.values() for file in files)
         raise undecided(
-            self.dataset.tree.root,
-            f"{key} has several masks: {some([file.key for file in files])}",
-            line("masks", choices[0]),
-            *(f"# or {line('masks', choice)}" for choice in choices[1:6]),
-            "# For a mask per class, write {class} where its name stands. To unite masks, add:",
-            "# merge_masks: true",
+            root,
+            doubt,
+            line("masks", first),
+            *(f"# or {line('masks', other)}" for other in others[:5]),
+            "# or a pattern with {class} where the name of a class stands",
+            f"# or {merge}",
         )
 
     def shared(self, photo: File) -> object:
@@ -175,7 +182,7 @@ class Masks(Labels):
         for file, mask in zip(self._masks[photo.key], masks, strict=True):
             own = _sized(mask, merged.shape).named(legend)[0]
             value = values[self._class_of(file)] if self._per_class else own
-            merged = np.where(own & 0xFFFFFF, value, merged)
+            merged = np.where((own != 0) & (own != COLOURED), value, merged)
         return Mask(first.key, merged[..., None])
 
     def names_in(self, photo: File) -> list[str]:

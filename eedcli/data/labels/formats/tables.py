@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from eedcli.data.discovery.dataset import Dataset
+from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.listings import Listing, read_listing
 from eedcli.data.discovery.names import split_within
 from eedcli.data.labels.formats.annotation import Annotation, Box, Objects, recorded_size
-from eedcli.data.text import number, reading
+from eedcli.data.text import is_number, number, reading
 from eedcli.data.tree import File, split_key
+from eedcli.errors import some
 
 _SIDES = ("x_?min", "y_?min", "x_?max", "y_?max")
 _ONLY_CLASS = "object"
@@ -25,9 +27,25 @@ def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Ann
                     yield from list(_annotations(dataset, listing))
 
 
+def _class_column(dataset: Dataset, listing: Listing) -> int | None:
+    if heading := dataset.description.columns.get("class"):
+        if (said := listing.named(heading)) is None:
+            raise ValueError(f"it has no column {heading}")
+        return said
+    first = enumerate(listing.rows[0] if listing.rows else ())
+    texts = [i for i, cell in first if cell and i != listing.column and not is_number(cell)]
+    found = listing.index(r"(class|label|category|name)([ _]?name)?") or texts
+    found = found or listing.index(r"(class|label|category)[ _]?id")
+    if len(found) > 1:
+        headings = [listing.header[index] for index in found]
+        doubt = f"{listing.file.key} may have its classes under {some(headings)}"
+        raise undecided(dataset.tree.root, doubt, line("columns", {"class": headings[0]}))
+    return found[0] if found else None
+
+
 def _annotations(dataset: Dataset, listing: Listing) -> Iterator[Annotation]:
     sides = [listing.index(side)[0] for side in _SIDES]
-    named = listing.index(dataset.description.columns.get("class", "(class|label|name)(_?name)?"))
+    named = _class_column(dataset, listing)
     sized = listing.index("height") + listing.index("width")
     split = split_within(split_key(listing.file.key)[1])[0]
     boxes: dict[tuple[File, ...], list[Box]] = defaultdict(list)
@@ -37,7 +55,7 @@ def _annotations(dataset: Dataset, listing: Listing) -> Iterator[Annotation]:
         sizes[tuple(photos)] = recorded_size(*(row[i] for i in sized)) if len(sized) == 2 else None
         if any(row[side] for side in sides):  # An empty row marks a photograph with no object.
             x0, y0, x1, y1 = (number(row[side]) for side in sides)
-            found.append(Box(row[named[0]] if named else _ONLY_CLASS, x0, y0, x1, y1))
+            found.append(Box(_ONLY_CLASS if named is None else row[named], x0, y0, x1, y1))
     in_shares = all(max(box[1:5]) <= 1 for found in boxes.values() for box in found)
     for key, found in boxes.items():
         yield Annotation(key, (listing.file,), partial(Objects, found, sizes[key], in_shares))
