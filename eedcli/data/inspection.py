@@ -48,7 +48,8 @@ def inspect(targets: Targets, workers: int, progress: Callable[[float, int], Non
         result.doubts.append(str(error))
     for kind in ("masks", "boxes", "categories"):
         try:
-            if labels := getattr(targets, kind):
+            labels = getattr(targets, kind)
+            if labels and (labels.sources or len(labels.names) > 1):  # One folder is no class.
                 result.found.append(_found(labels, workers, progress))
         except UsageError as error:
             result.doubts += [str(error)] * (str(error) not in result.doubts)

@@ -9,7 +9,7 @@ from functools import cache
 
 from eedcli.data.discovery.names import LABEL_WORD, PHOTO_WORD, is_filler, split_named, words
 from eedcli.data.discovery.patterns import literal, summarised
-from eedcli.data.tree import File
+from eedcli.data.tree import File, split_key
 
 MANY_FOLDERS = 64
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -93,13 +93,12 @@ def patterns_of(files: Iterable[File]) -> list[str]:
 
 
 def patterns_for(groups: Iterable[Group]) -> list[str]:
-    patterns = dict.fromkeys(g.pattern for g in groups)
-
-    def widest(pattern: str) -> str:
-        whole = re.sub(r"[^/]*(\.\w+)$", r"*\1", pattern)
-        return whole if whole in patterns else pattern
-
-    return summarised(map(widest, patterns))
+    """One for each folder, suffix and kind of label."""
+    merged: dict[tuple[str, ...], Group] = {}
+    for g in groups:
+        kind = (g.folder, split_key(g.files[0].key)[2], *filter(LABEL_WORD.fullmatch, g.tags))
+        merged.setdefault(kind, Group(g.folder, g.tags)).files += g.files
+    return summarised(g.pattern for g in merged.values())
 
 
 def _pooled(folders: list[str]) -> dict[str, str]:

@@ -224,7 +224,7 @@ class Judge:
                 faded = look.grey and (not theirs.grey or look.busy < theirs.busy / 2)
                 if (is_map and not class_like) or (faded and not (class_like and len(rivals) > 1)):
                     return Verdict(Role.LABELS, "name and pairing")
-            elif not class_like:
+            elif not (class_like and rivals):
                 return Verdict(Role.LABELS, "name and pairing")
             elif len(rivals) == 1:
                 return Verdict(Role.DOUBT, "named like labels, but like the images they pair with")

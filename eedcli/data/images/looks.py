@@ -110,7 +110,8 @@ def _has_hard_edges(changes: NDArray[np.bool_], levels: int, step: float) -> boo
     blended = np.count_nonzero(changes[:, 1:] & changes[:, :-1]) / max(1, count)
     if count > 0.25 * changes.size or blended > (0.7 if levels <= 8 else 0.4):
         return False
-    return levels <= _MOST_IDS or step > 3  # Instances stand out from their ground.
+    # Instances are more, and stand out from their ground.
+    return levels <= _MOST_IDS or (step > 3 and count < 0.12 * changes.size)
 
 
 def _is_two_toned(rows: NDArray[Any], ground: NDArray[Any], ringing: int) -> bool:

@@ -85,9 +85,7 @@ class Categories(Labels):
                 columns = [next(rest)]
             column, *others = columns
             if any(not _meanings(column.classes, other.classes) for other in others):
-                doubt = (
-                    f"{column.file.key} has classes under {some([str(c.heading) for c in columns])}"
-                )
+                doubt = f"{column.file.key} has classes in the columns {some([str(c.heading) for c in columns])}"
                 raise undecided(
                     dataset.tree.root, doubt, line("columns", {"class": column.heading})
                 )
@@ -202,13 +200,15 @@ def _class_folders(folders: set[str]) -> dict[str, str]:
     for split, paths in by_split.items():
         if split == NO_SPLIT and in_splits:  # Beside the splits there may be anything.
             found[split] = {f: name for f, name in found[split].items() if name in in_splits}
-        elif not found[split] and all(paths.values()):  # It has one class only.
-            for folder, path in paths.items():
-                names = [n for n in path if not PHOTO_WORD.fullmatch(n.lower())]
-                if names := [n for n in path if n in known] or names * (
-                    split != "test" or not known
-                ):
-                    found[split][folder] = names[-1]
+        elif not found[split]:  # It has one class only.
+            found[split] = {f: name for f, path in paths.items() for name in path if name in known}
+    lone = {
+        folder: next((name for name in path[::-1] if not PHOTO_WORD.fullmatch(name.lower())), "")
+        for paths in by_split.values()
+        for folder, path in paths.items()
+    }
+    if not known and len(set(lone.values())) == 1 and all(lone.values()):
+        return lone
     return {folder: name for own in found.values() for folder, name in own.items()}
 
 
@@ -275,7 +275,14 @@ def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
         regular = all(len(row) == len(rows[0]) for row in rows) and first is not None
         is_class = regular and (len(rest) == 1 or all(_WORDNET_ID.fullmatch(r[1]) for r in rows))
         chosen = [1] if is_class and not any(re.search(r"[/.]", row[1]) for row in rows) else []
-    headings: Sequence[str | None] = listing.header or [None] * len(rows[0])
+        if regular and not chosen and len(rest) < 4:  # A class, and a coarser one.
+            folders = [split_key(photos[0].key)[0] for photos, _ in entries]
+            for i in rest:
+                by_folder = set(zip(folders, (row[i] for row in rows), strict=True))
+                chosen += [i] * (
+                    1 < len({v for _, v in by_folder}) <= len(by_folder) == len(set(folders))
+                )
+    headings = listing.header or [str(number + 1) for number in range(len(rows[0]))]
     return [column(headings[i], (), (row[i] for row in rows)) for i in chosen]
 
 

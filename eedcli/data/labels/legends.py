@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,11 +41,12 @@ Pairs = Mapping[str, Sequence[File]]
 """Each photograph's masks."""
 
 
-def legend_for(dataset: Dataset, pairs: Pairs) -> Legend:
+def legend_for(dataset: Dataset, pairs: Pairs, ids: str | None) -> Legend:
+    """`ids` names the table that the layout suggests."""
     files = list({file.key: file for masks in pairs.values() for file in masks}.values())
     legend = None
     if not (names := described(dataset)):
-        known = _known(dataset, pairs)
+        known = _known(dataset, pairs, ids) if ids else None
         folders = {split_key(file.key)[0] for file in files}
         # A benchmark's ids stay what they are, beside a list of the classes that it scores.
         if known is None or known.title == "voc":
@@ -71,18 +73,24 @@ def _probes(pairs: Pairs) -> dict[str, Mask]:
     return found
 
 
-def _known(dataset: Dataset, pairs: Pairs) -> Legend | None:
-    layout, flag = dataset.layout, dataset.selection.layout
-    if layout is None or layout.ids is None:
-        return None
-    if layout.ids == "carla" and flag in CARLA_VERSIONS:
+def _known(dataset: Dataset, pairs: Pairs, ids: str) -> Legend | None:
+    flag = dataset.selection.layout
+    if ids == "carla" and flag in CARLA_VERSIONS:
         return named_legend(flag)
-    if layout.ids == "ade20k":
+    if ids == "ade20k":
         return _ade20k(dataset)
-    shown = _SHOWN.get(layout.ids) if flag != layout.layout or layout.ids == "carla" else None
-    if shown and not shown(dataset, _probes(pairs)):
+    is_said = flag not in (None, "carla", *CARLA_VERSIONS)
+    if not (is_said or _SHOWN[ids](dataset, _probes(pairs))):
         return None
-    return named_legend("cityscapes" if layout.ids == "gta5" else layout.ids)
+    return named_legend("cityscapes" if ids == "gta5" else ids)
+
+
+def _fit(title: str, dataset: Dataset, masks: Mapping[str, Mask]) -> bool:
+    """Other sets borrow these file names. Lost and Found's begin with a number."""
+    names = named_legend(title).names.keys()
+    fitting = sum(set(mask.present) <= names for mask in masks.values())
+    borrowed = (re.match(r"\d+_.*Img8bit", split_key(key)[1]) for key in masks)
+    return fitting * 2 >= len(masks) and not any(borrowed)
 
 
 def _is_pascal(dataset: Dataset, masks: Mapping[str, Mask]) -> bool:
@@ -138,6 +146,8 @@ def _is_synthia(dataset: Dataset, masks: Mapping[str, Mask]) -> bool:
 
 
 _SHOWN: dict[str, Callable[[Dataset, Mapping[str, Mask]], bool]] = {
+    "cityscapes": partial(_fit, "cityscapes"),
+    "cityscapes-train-ids": partial(_fit, "cityscapes-train-ids"),
     "voc": _is_pascal,
     "camvid": _is_camvid,
     "gta5": _is_gta5,

@@ -50,6 +50,14 @@ class Masks(Labels):
         self._masks = self._described("masks", said.masks) if said.masks else {}
         if layout and not said.masks:
             self._masks = self.pair(anywhere(layout.masks))
+        # A layout's table of ids is for its own masks only.
+        firsts = [files[0] for files in self._masks.values()]
+        is_own = (
+            layout
+            and firsts
+            and all(match(anywhere(layout.masks), f.key) is not None for f in firsts)
+        )
+        self._ids = layout.ids if layout and (is_own or dataset.selection.layout) else None
         self._masks = self._masks or self._found()
         if not (said.merge_masks or self._per_class):
             self._require_one_each()
@@ -162,7 +170,7 @@ class Masks(Labels):
     def legend(self) -> Legend:
         if not self._per_class:
             with declared_by(self.dataset):
-                return legend_for(self.dataset, self._masks)
+                return legend_for(self.dataset, self._masks, self._ids)
         found = {self._class_of(file) for files in self._masks.values() for file in files}
         return Legend.of("masks", dict(enumerate([BACKGROUND, *in_order(found - {BACKGROUND})])))
 
