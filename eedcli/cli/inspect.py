@@ -76,6 +76,7 @@ def _record(result: "Inspection") -> dict[str, Any]:
     targets = {
         found.labels.noun: {"files": found.files, "splits": found.splits}
         | {"unlabelled": found.unlabelled, "classes": found.classes, "faults": found.faults}
+        | {"void": found.ignored}
         for found in result.found
     }
     first = result.found[0] if result.found else None
@@ -121,6 +122,8 @@ def _print_target(found: "Found") -> None:
     show("")
     heading = "Boxes" if noun == "boxes" else "Photographs"
     _show_some(("Class", heading), [(name, f"{count:,}") for name, count in found.classes.items()])
+    if found.ignored:
+        show(f"Ignored as void: {some(found.ignored)}. A description's `classes` can name them.")
     if found.faults:
         show("")
         _show_some(("Unusable", "Why"), list(found.faults.items()))

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from eedcli.data.discovery.groups import patterns_of
 from eedcli.data.discovery.names import SPLITS
 from eedcli.data.labels.labels import Labels
+from eedcli.data.labels.mask_values import VOID, spelled
+from eedcli.data.labels.masks import Masks
 from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File
 from eedcli.errors import BadFile, UsageError, cause_of
@@ -28,6 +30,12 @@ class Found:
     files: list[str]
     faults: dict[str, str]
     """By photograph."""
+
+    @property
+    def ignored(self) -> list[str]:
+        """The values of masks that count as no class."""
+        names = self.labels.legend.names if isinstance(self.labels, Masks) else {}
+        return [spelled(value) for value, name in names.items() if name == VOID]
 
 
 @dataclass

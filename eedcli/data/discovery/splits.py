@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from eedcli.data.discovery.claims import Claim, Claims
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.description import line, undecided
-from eedcli.data.discovery.names import NO_SPLIT, split_named, split_within
+from eedcli.data.discovery.names import NO_SPLIT, split_named, split_within, words
 from eedcli.data.discovery.patterns import literal, match
 from eedcli.data.discovery.ultralytics import data_files
 from eedcli.data.tree import File, split_key
@@ -40,7 +40,7 @@ def split_folders(folders: set[str], *, may_be_class: bool) -> dict[str, tuple[s
             return split_named(names[depth]) or split
         # Among classes, `train` is the vehicle.
         is_class = may_be_class and depth == len(names) - 1 and siblings[tuple(names[:-1])]
-        return None if is_class else split_named(names[depth])
+        return None if is_class and len(words(names[depth])) == 1 else split_named(names[depth])
 
     found = {}
     for folder, names in paths.items():

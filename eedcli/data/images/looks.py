@@ -50,7 +50,7 @@ class Look:
             deeper = self.deep and not other.deep
             return other.textured and (calm or deeper if self.grey else calm and self.busy < 0.06)
         if self.content is Content.SOFT_MASK:
-            richer = other.busy > min(0.3, 1.5 * self.busy) or (self.grey and not other.grey)
+            richer = other.busy > 1.5 * self.busy or (self.grey and not other.grey)
             return other.content is Content.PICTURE and richer
         return other.content < Content.MASK
 
@@ -96,7 +96,7 @@ def look_of(pixels: NDArray[Any], *, lossy: bool) -> Look:
         content = Content.SOFT_MASK if _is_two_toned(rows, ground, _RINGING) else Content.PICTURE
     elif len(levels) <= 3 or (not lossy and _has_hard_edges(changes, len(levels), step)):
         content = Content.MASK
-    elif are_ids or (busy < 0.6 and _is_two_toned(rows, ground, ringing)):
+    elif are_ids or (busy < (0.6 if lossy else 0.35) and _is_two_toned(rows, ground, ringing)):
         content = Content.SOFT_MASK
     else:
         content = Content.SOFT_MASK if _has_flat_colours(rows, values, ground) else Content.PICTURE

@@ -1,7 +1,7 @@
 """The one class of each photograph: as the user says, else from a table, else from its folder."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,6 +69,13 @@ class Categories(Labels):
         tables = [
             columns for listing in _listings(dataset) if (columns := _columns(dataset, listing))
         ]
+        covered = {key for columns in tables for key in columns[0].classes}
+        touched = {split_key(key)[0] for key in covered}
+        around = (
+            sum(split_key(photo.key)[0] in touched for photo in dataset.samples) if covered else 0
+        )
+        if not said and len(covered) * 2 < around:  # Notes on a few photographs.
+            return
         if said and not tables:
             raise UsageError(
                 "No table has photographs and classes where the description says. Name the "
@@ -85,7 +92,8 @@ class Categories(Labels):
                 columns = [next(rest)]
             column, *others = columns
             if any(not _meanings(column.classes, other.classes) for other in others):
-                doubt = f"{column.file.key} has classes in the columns {some([str(c.heading) for c in columns])}"
+                headings = some([str(each.heading) for each in columns])
+                doubt = f"{column.file.key} has classes in the columns {headings}"
                 raise undecided(
                     dataset.tree.root, doubt, line("columns", {"class": column.heading})
                 )
@@ -187,7 +195,27 @@ def _from_folders(dataset: Dataset) -> dict[str, str]:
         owners = (classes.get(folders[photo.key]) for photo in dataset.pairing.photos_of(mask))
         if any(name not in mask.key.split("/") for name in owners):
             return {}
-    return {key: classes[folder] for key, folder in folders.items() if folder in classes}
+    found = {key: classes[folder] for key, folder in folders.items() if folder in classes}
+    _refuse_wrapper(dataset, found)
+    return found
+
+
+def _refuse_wrapper(dataset: Dataset, classes: Mapping[str, str]) -> None:
+    """Beside `Examples/`, the classes are more likely those in `Dataset/` than these two."""
+    counts = Counter(classes.values())
+    if not 1 < len(counts) < 5 or dataset.description.table:
+        return
+    [(largest, count)] = counts.most_common(1)
+    below = {
+        key.partition(f"{largest}/")[2].rpartition("/")[0]
+        for key in classes
+        if classes[key] == largest
+    }
+    nested = {name for key, name in classes.items() if not split_key(key)[0].endswith(name)}
+    if count > 0.75 * len(classes) and len(below) > 2 and "" not in below and nested == {largest}:
+        doubt = f"the classes may be {some(counts)}, or the folders in {largest}"
+        inner = line("photographs", f"**/{literal(largest)}/{{class}}/*")
+        raise undecided(dataset.tree.root, doubt, inner, "# or photographs: '{class}/**'")
 
 
 def _class_folders(folders: set[str]) -> dict[str, str]:

@@ -245,6 +245,11 @@ def _each_value(dataset: Dataset, found: Sequence[_Summary], values: set[int]) -
     if len(values) > MAX_CLASSES or (len(most.present) > 100 and not most.paletted):
         doubt = f"masks such as {most.key} have too many values for each to be a class"
         raise undecided(root, doubt, "classes: {0: background, 255: object}")
+    counts = {len(summary.present) for summary in found}
+    if len(counts) > 3 and all(s.present == list(range(len(s.present))) for s in found):
+        doubt = f"masks such as {most.key} count from 0 without a gap, as numbers of instances do"
+        two = "classes: {0: background, 255: object}  # if all but 0 are objects of one class"
+        raise undecided(root, doubt, two, f"# or classes: {list(range(max(counts)))}")
     if max(values) >= COLOURED:
         values = {colour for summary in found for colour in summary.colours}
     names = {value: spelled(value) for value in sorted(values)}

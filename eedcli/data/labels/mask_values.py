@@ -117,7 +117,8 @@ class Mask:
         """Its values, and the class of each that occurs."""
         if legend.two_valued:
             grey = self.shown_grey
-            if grey is None or (self.present[-1] == 1 and self.palette is None):
+            are_ids = self.palette is None and self.present == list(range(len(self.present)))
+            if grey is None or (are_ids and not self.lossy and self.present[-1] < 64):
                 grey = np.where((self.values != 0) & (self.values != COLOURED), WHITE, 0)
             values = np.where(grey > WHITE // 2, np.uint8(WHITE), np.uint8(0))
             return values, {value: legend.names[value] for value in distinct(values).tolist()}

@@ -23,8 +23,14 @@ def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Ann
             if b"xmin" in stream.read(4096).lower().replace(b"_", b"").replace(b"\0", b""):
                 columns = dataset.description.columns
                 listing = read_listing(file, dataset.find, columns.get("file"))
-                if all(map(listing.index, _SIDES)):
+                # With a confidence, they are a detector's answers.
+                if all(map(listing.index, _SIDES)) and (certain or not _is_scored(listing)):
                     yield from list(_annotations(dataset, listing))
+
+
+def _is_scored(listing: Listing) -> bool:
+    columns = listing.index("conf(idence)?|scores?")
+    return any(number(row[i] or 1) % 1 for i in columns for row in listing.rows[:100])
 
 
 def _class_column(dataset: Dataset, listing: Listing) -> int | None:
