@@ -210,7 +210,8 @@ class Judge:
                 if among_classes and not (by_name and theirs.textured):
                     return None
                 # In one folder the names were chosen to pair. Across folders, numbers just recur.
-                sure = same_folder or (look.content is Content.MASK and theirs.textured)
+                clear = look.content >= Content.MASK or theirs.busy > 2.5 * look.busy
+                sure = clear and (same_folder or (look.content is Content.MASK and theirs.textured))
                 return Verdict(Role.LABELS, "content and pairing", sure)
             if (
                 not by_name

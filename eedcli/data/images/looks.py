@@ -52,7 +52,8 @@ class Look:
         if self.content is Content.SOFT_MASK:
             richer = other.busy > 1.5 * self.busy or (self.grey and not other.grey)
             return other.content is Content.PICTURE and richer
-        return other.content < Content.MASK
+        # A posterised photograph has few values too, but far more edges.
+        return other.content < Content.MASK or other.busy > max(0.15, 4 * self.busy)
 
 
 def look_at(file: File) -> Look | None:
@@ -96,7 +97,9 @@ def look_of(pixels: NDArray[Any], *, lossy: bool) -> Look:
         content = Content.SOFT_MASK if _is_two_toned(rows, ground, _RINGING) else Content.PICTURE
     elif len(levels) <= 3 or (not lossy and _has_hard_edges(changes, len(levels), step)):
         content = Content.MASK
-    elif are_ids or (busy < (0.6 if lossy else 0.35) and _is_two_toned(rows, ground, ringing)):
+    elif busy > (0.6 if lossy else 0.3) and not are_ids:
+        content = Content.PICTURE
+    elif are_ids or _is_two_toned(rows, ground, ringing):
         content = Content.SOFT_MASK
     else:
         content = Content.SOFT_MASK if _has_flat_colours(rows, values, ground) else Content.PICTURE

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 
 from eedcli.data.discovery.dataset import Dataset
@@ -101,19 +100,17 @@ def _one(dataset: Dataset, found: Sequence[ClassNames]) -> ClassNames | None:
     found = [own for own in found if not (yamls and _is_respelled(own, yamls[0]))]
     if any(other.by_value != found[0].by_value for other in found):
         doubt = f"{some([other.source for other in found])} name different classes"
-        raise undecided(dataset.tree.root, doubt, line("classes", literal(found[0].source)))
+        raise undecided(
+            dataset.tree.root, doubt, line("classes", literal((yamls or found)[0].source))
+        )
     return found[0] if found else None
 
 
 def _is_respelled(ours: ClassNames, theirs: ClassNames) -> bool:
     if ours.by_value == theirs.by_value or ours.by_value.keys() != theirs.by_value.keys():
         return False
-    pairs = ((name, theirs.by_value[value]) for value, name in ours.by_value.items())
-    return all(
-        a == b
-        or (a not in theirs.names and get_close_matches(a.casefold(), [b.casefold()], 1, 0.8))
-        for a, b in pairs
-    )
+    other = [name for value, name in ours.by_value.items() if name != theirs.by_value[value]]
+    return len(other) * 2 < len(ours.by_value) and not set(other) & set(theirs.names)
 
 
 def _read(file: File) -> ClassNames | None:

@@ -246,11 +246,15 @@ def _each_value(dataset: Dataset, found: Sequence[_Summary], values: set[int]) -
         doubt = f"masks such as {most.key} have too many values for each to be a class"
         raise undecided(root, doubt, "classes: {0: background, 255: object}")
     counts = {len(summary.present) for summary in found}
-    if len(counts) > 3 and all(s.present == list(range(len(s.present))) for s in found):
+    gapless = all(summary.present == list(range(len(summary.present))) for summary in found)
+    shown = {pair for s in found for pair in zip(s.present, s.colours, strict=True)}
+    # GIF's writers number the colours of each file anew.
+    renumbered = gapless and len(shown) > len(values) and all(s.paletted for s in found)
+    if gapless and len(counts) > 3 and not renumbered:
         doubt = f"masks such as {most.key} count from 0 without a gap, as numbers of instances do"
         two = "classes: {0: background, 255: object}  # if all but 0 are objects of one class"
         raise undecided(root, doubt, two, f"# or classes: {list(range(max(counts)))}")
-    if max(values) >= COLOURED:
+    if max(values) >= COLOURED or renumbered:
         values = {colour for summary in found for colour in summary.colours}
     names = {value: spelled(value) for value in sorted(values)}
     return Legend.of("masks", names | ({WHITE: VOID} if WHITE in values else {}))
