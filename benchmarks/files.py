@@ -12,7 +12,7 @@ from benchmarks.tools import EED, Rows, peak_megabytes, photo, run, timed
 
 
 def rows() -> Rows:
-    yield "Files", "First result", "Whole run", "Rerun", "`verify`", "Peak memory"
+    yield "Files", "First result", "Whole run", "Rerun", "`verify`", "`inspect`", "Peak memory"
     file = io.BytesIO()
     Image.fromarray(photo(8, 8)).save(file, "PNG")
     for count in (20_000, 200_000):
@@ -33,6 +33,10 @@ def rows() -> Rows:
             peaks.append(peak_megabytes(*command))
 
         seconds = timed(
-            measured, measured, partial(run, EED, "verify", f"dst{count}", "-q"), repeats=1
+            measured,
+            measured,
+            partial(run, EED, "verify", f"dst{count}", "-q"),
+            partial(run, EED, "inspect", f"src{count}"),
+            repeats=1,
         )
         yield f"{count:,}", *(f"{s:.1f} s" for s in (first, *seconds)), f"{max(peaks):.0f} MB"

@@ -1,5 +1,7 @@
+import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,6 +12,7 @@ import pytest
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["HF_HUB_OFFLINE"] = "1"
 
+import trees
 from click.testing import CliRunner
 from hypothesis import settings
 
@@ -52,6 +55,38 @@ def eed(tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture
+def inspected(eed):
+    return lambda *arguments: eed("inspect", *arguments or ["src"], "--json").records[0]
+
+
+@pytest.fixture
+def changed(eed):
+    """The files that a diffusion changes."""
+
+    def diffuse(source="src", *flags):
+        eed("diffuse", source, "dst", "--steps", 5, *flags)
+        before, after = trees.contents(source), trees.contents("dst")
+        assert before.keys() == after.keys()
+        return {key for key in before if before[key] != after[key]}
+
+    return diffuse
+
+
+@pytest.fixture
+def crops(eed):
+    """The split, class and box of every object, as `crop-classes` finds them."""
+
+    def cut(source="src", *flags):
+        shutil.rmtree("crops", ignore_errors=True)
+        eed("crop-classes", source, "crops", "--min-size", 1, *flags)
+        with open("crops/index.csv", newline="") as file:
+            rows = list(csv.reader(file))[1:]
+        return sorted((split, name, tuple(map(int, box))) for _, _, split, name, *box in rows)
+
+    return cut
+
+
 def start(*arguments, **options):
     """The command as a process of its own."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -62,7 +97,6 @@ def start(*arguments, **options):
 def adain(tmp_path_factory):
     """Flags for an untrained VGG16 and a decoder trained for it, since tests have no network."""
     import torch
-    import trees
     from safetensors.torch import save_file
 
     from eedcli.methods.adain.networks import Vgg16

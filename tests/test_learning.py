@@ -267,6 +267,11 @@ def test_imagenet_models(eed):
     for key in ("n01440764/a", "n02102040/a", "n02102040/b", "n02102040/c"):
         put("subset", f"{key}.JPEG")
     assert results(eed, "py:fixed:Fixed", "--on", "subset")[0]["mean"]["accuracy"] == 3 / 4
+    for key in ("999/b", *(f"{number}/a" for number in range(1000))):
+        put("numbered", f"{key}.png", trees.photo("", 4, 4))
+    assert results(eed, "py:fixed:Fixed", "--on", "numbered")[0]["mean"]["accuracy"] == 2 / 1001
+    shutil.rmtree("numbered/5")
+    eed("evaluate", "py:fixed:Fixed", "--on", "numbered", status=2)
     assert (
         "with_mask"
         in eed("evaluate", "py:fixed:Fixed", "--on", trees.imagefolder("x"), status=2).err
@@ -307,6 +312,9 @@ def test_bad_data_gets_an_error_and_no_number(eed):
     assert "diverged" in error
     assert not Path("y/weights.safetensors").exists()
     eed("evaluate", "run", "--on", "good", "--out", "folders", status=2)
+    for path in trees.cityscapes("dummy").rglob("*labelIds.png"):
+        put(".", str(path), trees.block(3, 1))
+    assert "dummy labels" in eed("train", "segment", "dummy", "--out", "z", status=2).err
 
 
 def test_own_masks_are_not_read_as_another_datasets(eed):

@@ -12,7 +12,7 @@ import torch.nn.functional as F
 import trees
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy import ndimage, spatial
 from skimage.metrics import peak_signal_noise_ratio
 from torchvision.datasets import ImageFolder
@@ -249,6 +249,32 @@ class TestShuffle:
                 )
                 assert np.array_equal(after, before[origin[..., 0], origin[..., 1]])
                 assert Image.open(f"src/{sibling}").mode == Image.open(f"dst/{sibling}").mode
+
+    @pytest.mark.parametrize("orientation", [3, 6])
+    def test_an_upright_mask_moves_with_a_turned_photograph(self, eed, orientation):
+        shown = trees.photo() // 4
+        shown[trees.block(1) > 0] = 255
+        trees.put_turned("src", "images/a.jpg", shown, orientation)
+        put("src", "masks/a.png", trees.block(1))
+        eed("shuffle", "src", "dst", "--cells", 8)
+        white = np.asarray(ImageOps.exif_transpose(Image.open("dst/images/a.jpg")))[..., 1] > 160
+        assert white.any()
+        assert (white == pixels("dst/masks/a.png")).mean() > 0.995
+
+    def test_only_what_is_free_of_positions_is_carried(self, eed):
+        free = {"README": "1 2", "train.txt": "train/cat/0.JPEG 3", "names.json": '{"a": ["b"]}'}
+        tied = {
+            "train/cat/0.txt": trees.YOLO_ROW,
+            "eyes.csv": "0.JPEG,12,30",
+            "runs.csv": "id,EncodedPixels\n0.JPEG,1 3 10 5",
+            "via.json": '{"0.JPEG": {"cx": 3, "cy": 4}}',
+            "heads.mat": b"\0",
+        }
+        photographs = set(contents(trees.imagefolder("src")))
+        for key, text in (free | tied).items():
+            put("src", key, text)
+        eed("shuffle", "src", "dst")
+        assert contents("dst").keys() == photographs | free.keys()
 
     def test_labels_that_cannot_follow(self, eed):
         assert "only boxes" in eed("shuffle", trees.yolo("yolo"), "dst", status=2).err

@@ -241,3 +241,41 @@ def stl10(root):
 
 SEGMENTED = [cityscapes, camvid, gta5, synthia, carla, ade20k, masks, voc]
 BOXED = [voc, voc_boxes, coco, yolo, kitti, vkitti2]
+
+
+BOX = (20, 10, 60, 50)
+
+
+def block(value, ground=0):
+    """A mask with one object, at BOX."""
+    mask = np.full((HEIGHT, WIDTH), ground, np.uint8)
+    mask[10:50, 20:60] = value
+    return mask
+
+
+def put_turned(root, key, shown, orientation):
+    """As a phone stores it: turned, with a tag that turns it back."""
+    exif = Image.Exif()
+    exif[274] = orientation
+    stored = np.ascontiguousarray(np.rot90(shown, {3: 2, 6: 1, 8: 3}[orientation]))
+    Image.fromarray(stored).save(put(root, key, b""), exif=exif, quality=98)
+
+
+def coco_json(*names, size=(WIDTH, HEIGHT), box=(20, 10, 40, 40), category="cup", **more):
+    images = [
+        {"id": i, "file_name": n, "width": size[0], "height": size[1]} for i, n in enumerate(names)
+    ]
+    boxes = [
+        {"id": i, "image_id": i, "category_id": 1, "bbox": box, **more} for i in range(len(names))
+    ]
+    categories = [{"id": 1, "name": category}]
+    return json.dumps({"images": images, "annotations": boxes, "categories": categories})
+
+
+def voc_xml(name, more=""):
+    corners = "<xmin>21</xmin><ymin>11</ymin><xmax>60</xmax><ymax>50</ymax>"
+    item = f"<object><name>{name}</name><bndbox>{corners}</bndbox></object>"
+    return f"<annotation>{more}{item}</annotation>"
+
+
+YOLO_ROW = f"0 {40 / WIDTH} {30 / HEIGHT} {40 / WIDTH} {40 / HEIGHT}\n"

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from eedcli.data.discovery.dataset import USERS_WORD, Dataset
+from eedcli.data.discovery.selection import matcher
 from eedcli.data.labels.maps import moved_map, moved_picture
 from eedcli.data.labels.positions import is_free_of_positions
 from eedcli.data.labels.targets import Targets
@@ -32,6 +33,9 @@ class Shuffle(Operation):
         targets, owned, left_out = Targets(dataset), _maps_of(dataset), {}
         moving = {file.key for files in owned.values() for file in files}
         kept = {file.key for g in dataset.groups if g.reason in USERS_WORD for file in g.files}
+        if dataset.selection.keep:
+            is_kept = matcher("--keep", dataset.selection.keep, dataset.photos + dataset.others)
+            kept |= {file.key for file in dataset.others if is_kept(file.key)}
         tables, has_classes = [], False
         with suppress(UsageError):
             tables = [file.key for file in targets.categories.tables]

@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import islice
 
 from eedcli.data.discovery.names import SPLITS, identity, is_filler, split_within, word_spans
+from eedcli.data.images.encode import IMAGE_SUFFIXES
 from eedcli.data.tree import File, split_key
 
 _FEW = 8
@@ -34,8 +35,8 @@ def _shortened(stem: str) -> list[str]:
     ends = [end for _, end in spans[-5:-1]] + [start for start, _ in marks[-3:]]
     starts = [start for start, _ in spans[1:3]] + [end for _, end in marks[:2]]
     forms = {form.casefold() for form in (*(stem[:e] for e in ends), *(stem[s:] for s in starts))}
-    # What tells samples apart is a number, if there is one, and is never a lone letter.
-    kept = (form for form in forms if _DIGITS.search(form) or (form[1:] and not is_filler(form)))
+    kept = (form for form in forms if form and not is_filler(form))
+    # What tells samples apart is a number, if there is one.
     return sorted(kept, key=lambda form: (not _DIGITS.search(form), -len(form), form))
 
 
@@ -206,7 +207,8 @@ class Finder:
         `strictly`, a namesake in another split's folder is not meant if its own has one."""
         *folders, last = name.replace("\\", "/").strip().split("/")
         parent = folders[-1:] if folders and folders[-1] in self._parents else []
-        stem, _, suffix = last.rpartition(".")
+        _, stem, suffix = split_key(last)
+        stem = stem if suffix in IMAGE_SUFFIXES or suffix[1:].isalpha() else last
         found = self._by_end.get((*parent, last)) or self._by_end.get((*parent, stem), [])
         around = place(source.rpartition("/")[0])
         if strictly and not parent and (own := {split} & self._splits or around & self._splits):
@@ -219,7 +221,7 @@ class Finder:
             shared = next((i for i, (a, b) in enumerate([*pairs, (0, 1)]) if a != b))
             own = _place_of(photo)
             beside = photo.key.rpartition("/")[0] == source.rpartition("/")[0]
-            return shared, split in own, len(own & around), beside, photo.key.endswith(suffix)
+            return shared, split in own, len(own & around), beside, photo.key.endswith(last)
 
         best = max(map(fit, found[: _FEW**3]))
         return [photo for photo in found[: _FEW**3] if fit(photo) == best]

@@ -12,8 +12,8 @@ from os.path import commonpath
 from typing import NamedTuple
 
 from eedcli.data.discovery.groups import Group, Role
-from eedcli.data.discovery.names import CLASS_LIKE, LABEL_WORD, MAP_WORD, is_hidden, words
-from eedcli.data.discovery.pairing import Pairing
+from eedcli.data.discovery.names import CLASS_LIKE, LABEL_WORD, MAP_WORD, SPLITS, is_hidden, words
+from eedcli.data.discovery.pairing import Pairing, place
 from eedcli.data.images.decode import read_header
 from eedcli.data.images.looks import Content, Look, is_plainly_a_picture, look_at, look_of
 from eedcli.data.images.picture import Picture
@@ -118,7 +118,9 @@ class Judge:
         odd = [v for v in telling.values() if v.role is not Role.PHOTOGRAPHS]
         looks = filter(None, (self._look(f) for f, v in telling.items() if v not in odd))
         has_photos = any(look.textured and not (look.grey and self._named(g)) for look in looks)
-        if len(odd) * 2 > len(telling) and not has_photos:
+        rest = (self._look(file) for file, verdict in telling.items() if verdict not in odd)
+        half = len(odd) * 2 + all(look and look.grey and look.lossy for look in rest)
+        if odd and half > len(telling) and not has_photos:
             paired = [verdict for verdict in odd if verdict.role is Role.LABELS]
             yield g.decided(*Counter(v[:2] for v in paired or odd).most_common(1)[0][0])
         elif not odd:
@@ -158,24 +160,29 @@ class Judge:
         if look.content is Content.PICTURE and not (named or look.grey or look.busy < 0.06):
             return _PHOTOGRAPH
         is_mask = look.content is Content.MASK
-        for faint, others in self._pairing.near(file, loosely=bool(named) or not _is_tiny(look)):
+        levels = [
             # Within one series of names, a faint likeness is only that of neighbours.
-            others = [o for o in others if not faint or is_mask or self._group_of[o.key] is not g]
+            (faint, [o for o in others if not faint or is_mask or self._group_of[o.key] is not g])
+            for faint, others in self._pairing.near(file, loosely=bool(named) or not _is_tiny(look))
+        ]
+        close = [other for faint, others in levels for other in others[:_PARTNERS_SEEN]]
+        # Even a dark or a posterised photograph is what its own mask is for.
+        if not named and look.busy > 0.12 and self._is_masked(file, look, close):
+            return _PHOTOGRAPH
+        for faint, others in levels:
             if verdict := self._beside(file, look, g, others):
                 return verdict
-            if not named and any(self._has_label(look, o, faint) for o in others[:_PARTNERS_SEEN]):
+            known = (self._group_of[other.key].role is Role.LABELS for other in others)
+            if not (faint or named) and any(known):
                 return _PHOTOGRAPH
         return self._alone(file, look, g)
 
-    def _has_label(self, look: Look, other: File, faint: bool) -> bool:
-        """Even a dark or a flat photograph is what its own mask is for."""
-        if self._group_of[other.key].role is Role.LABELS:
-            return not faint
-        theirs = self._look(other)
-        is_calmer = (
-            theirs is not None and theirs.content > Content.PICTURE and theirs.busy < look.busy / 2
-        )
-        return is_calmer and look.busy > 0.08 and theirs is not None and theirs.size == look.size
+    def _is_masked(self, file: File, look: Look, others: list[File]) -> bool:
+        own = place(split_key(file.key)[0]).intersection(SPLITS)
+        looks = (self._look(o) for o in others if place(split_key(o.key)[0]) >= own)
+        masks = [each for each in looks if each and each.size == look.size]
+        calmer = any(m.content > Content.PICTURE and m.busy < look.busy / 2 for m in masks)
+        return calmer and not (look.grey and any(m.textured for m in masks))
 
     def _beside(self, file: File, look: Look, g: Group, others: list[File]) -> Verdict | None:
         """By comparison with the images that are named like it."""
@@ -183,10 +190,10 @@ class Judge:
         others = [o for o in others if self._group_of[o.key].role is not Role.LABELS]
         # A mask is named after one photograph, or a few. 0.png is in the folder of every class.
         rivals = {
-            place
+            there
             for other in others
-            if (place := split_key(other.key)[0]) != folder
-            and place.rpartition("/")[0] == folder.rpartition("/")[0]
+            if (there := split_key(other.key)[0]) != folder
+            and there.rpartition("/")[0] == folder.rpartition("/")[0]
             and not self._named(self._group_of[other.key])
         }
         for other in others[:_PARTNERS_SEEN]:

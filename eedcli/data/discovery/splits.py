@@ -29,8 +29,8 @@ def split_folders(folders: set[str], *, may_be_class: bool) -> dict[str, tuple[s
     siblings: dict[tuple[str, ...], set[str]] = defaultdict(set)
     mentioned = defaultdict(set)
     for names in paths.values():
-        siblings[tuple(names[:-1])].update(name for name in names[-1:] if not split_named(name))
         for depth, name in enumerate(names):
+            siblings[tuple(names[:depth])].update([name] * (not split_named(name)))
             split, rest = split_within(name)
             mentioned[depth, rest].add(split)
 
@@ -38,8 +38,9 @@ def split_folders(folders: set[str], *, may_be_class: bool) -> dict[str, tuple[s
         split, rest = split_within(names[depth])
         if split and len(mentioned[depth, rest] - {None}) > 1:  # cars_train beside cars_test
             return split_named(names[depth]) or split
+        is_below = depth == len(names) - 1 or any(map(split_named, names[:depth]))
         # Among classes, `train` is the vehicle.
-        is_class = may_be_class and depth == len(names) - 1 and siblings[tuple(names[:-1])]
+        is_class = may_be_class and is_below and siblings[tuple(names[:depth])]
         return None if is_class and len(words(names[depth])) == 1 else split_named(names[depth])
 
     found = {}

@@ -196,3 +196,25 @@ def test_damage_is_never_a_traceback(format, seed):
         assert decode(data.tobytes()).colour.ndim == 3
     except BadFile as error:
         assert str(error)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_tiff_with_white_as_zero_and_an_overview(eed, dtype):
+    stored = trees.photo()[..., 0].astype(dtype) * (np.iinfo(dtype).max // 255)
+    with tifffile.TiffWriter("a.tif") as file:
+        file.write(stored, photometric="miniswhite")
+        file.write(stored[::2, ::2], photometric="miniswhite", subfiletype=1)
+    eed("diffuse", "a.tif", "b.tif", "--steps", 1)
+    with tifffile.TiffFile("b.tif") as file:
+        [page] = file.pages
+        assert page.photometric == tifffile.PHOTOMETRIC.MINISWHITE
+        assert np.corrcoef(page.asarray().ravel(), stored.ravel())[0, 1] > 0.9
+    eed("diffuse", "a.tif", "b.png", "--steps", 1)
+    assert np.corrcoef(trees.pixels("b.png").ravel(), stored.ravel())[0, 1] < -0.9
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_jpeg_2000_keeps_sixteen_bits(channels):
+    stored = trees.photo()[..., :channels].astype(np.uint16) * 257 + 1
+    data = cv2.imencode(".jp2", stored, [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000])[1]
+    assert np.array_equal(decode(data.tobytes()).colour[..., ::-1], stored)

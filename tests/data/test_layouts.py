@@ -26,30 +26,23 @@ PHOTO_FOLDERS = {
 }
 
 
-def changed(eed, source="src", *flags):
-    eed("diffuse", source, "dst", "--steps", 5, *flags)
-    before, after = contents(source), contents("dst")
-    assert before.keys() == after.keys()
-    return {key for key in before if before[key] != after[key]}
-
-
 @pytest.mark.parametrize(
     "tree", dict.fromkeys(trees.SEGMENTED + trees.BOXED), ids=lambda t: t.__name__
 )
 @pytest.mark.parametrize("below", ["", "downloads/set"])
-def test_known_layouts(eed, tree, below):
+def test_known_layouts(eed, changed, tree, below):
     tree(Path("src", below))
     folders = {"train", "val"} if tree is trees.camvid else PHOTO_FOLDERS
     photographs = {key for key in contents("src") if folders & set(key.split("/"))}
     summary = json.loads(eed("diffuse", "src", "dst", "--dry-run", "--json").out.splitlines()[-1])
     assert summary["layout"] == tree.__name__.replace("_", "-")
     assert not Path("dst").exists()
-    assert changed(eed) == photographs
+    assert changed() == photographs
 
 
-def test_from_an_image_folder_and_a_label_folder(eed):
+def test_from_an_image_folder_and_a_label_folder(eed, changed):
     trees.cityscapes("city")
-    assert len(changed(eed, "city/leftImg8bit/val")) == 2
+    assert len(changed("city/leftImg8bit/val")) == 2
     assert "No photographs" in eed("diffuse", "city/gtFine", "other", status=2).err
 
 
@@ -68,9 +61,9 @@ def test_from_an_image_folder_and_a_label_folder(eed):
         ),
     ],
 )
-def test_torchvision_finds_the_same_targets(eed, tree, load):
+def test_torchvision_finds_the_same_targets(eed, changed, tree, load):
     tree("src")
-    changed(eed)
+    changed()
     pairs = list(zip(load("src"), load("dst"), strict=True))
     assert pairs
     for (image, target), (duplicate, same) in pairs:
@@ -107,39 +100,39 @@ DEPTH = skimage.data.camera()[:64, :96].astype(np.uint16) * 200
         ("images/{}.png", "images/masks/{}.png", scene(0, 0, 1)),
     ],
 )
-def test_unknown_trees(eed, photos, labels, label):
+def test_unknown_trees(eed, changed, photos, labels, label):
     for i in range(3):
         put("src", photos.format(i))
         put("src", labels.format(i), label)
-    assert changed(eed) == {photos.format(i) for i in range(3)}
+    assert changed() == {photos.format(i) for i in range(3)}
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png"])
 @pytest.mark.parametrize(
     "classes", [("mask", "no_mask"), ("label", "bottle"), ("with_mask", "NORMAL", "x")]
 )
-def test_class_folders_hold_photographs(eed, classes, suffix):
+def test_class_folders_hold_photographs(eed, changed, classes, suffix):
     keys = {f"{name}/{i}.{suffix}" for name in classes for i in range(3)}
     for key in keys:
         put("src", key)
-    assert changed(eed) == keys
+    assert changed() == keys
 
 
-def test_a_lone_folder_holds_photographs_whatever_their_mode(eed):
+def test_a_lone_folder_holds_photographs_whatever_their_mode(eed, changed):
     put("src", "a.png", Image.fromarray(photo()).quantize(8))
     put("src", "b.png", DEPTH + 20_000)
-    assert changed(eed) == {"a.png", "b.png"}
+    assert changed() == {"a.png", "b.png"}
 
 
-def test_doubt_is_refused_and_either_flag_settles_it(eed):
+def test_doubt_is_refused_and_either_flag_settles_it(eed, changed):
     put("src", "a/one.png")
     put("src", "b [x]/two.png", Image.fromarray(photo()).quantize(8))
     message = eed("diffuse", "src", "dst", status=2).err
     assert all(part in message for part in ("b [", "--keep", "--images"))
     assert "matches nothing" in eed("diffuse", "src", "dst", "--keep", "c/*", status=2).err
-    assert changed(eed, "src", "--keep", "b [x]") == {"a/one.png"}
-    assert changed(eed, "src", "--images", "*") == {"a/one.png", "b [x]/two.png"}
-    assert changed(eed, "src", "--images", "**/two.png") == {"b [x]/two.png"}
+    assert changed("src", "--keep", "b [x]") == {"a/one.png"}
+    assert changed("src", "--images", "*") == {"a/one.png", "b [x]/two.png"}
+    assert changed("src", "--images", "**/two.png") == {"b [x]/two.png"}
     eed("verify", "dst")
 
 
