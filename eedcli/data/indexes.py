@@ -23,13 +23,15 @@ from eedcli.data.tree import File, Held, split_key
 from eedcli.errors import BadFile
 
 _YAML = (".yaml", ".yml")
-_LISTS = (".txt", ".lst", ".list", ".flist", ".data", ".csv", ".tsv")
-_JSON = (".json", ".jsonl", ".ndjson", ".odgt")
+_LISTS = (".txt", ".lst", ".list", ".flist", ".data", ".csv", ".tsv", ".part", "")
+_JSON = (".json", ".jsonl", ".ndjson", ".odgt", ".manifest")
 _MAX_PATH = 4096
 _PATH_START = re.compile(f"(?<![^{SEPARATORS}])[^{SEPARATORS}/]*+/")
 _REST_OF_LINE = re.compile(f"[^\r\n]{{0,{_MAX_PATH}}}")
-_JSON_PATH = re.compile(f'"[^"/:\n]*+/[^"\n]{{0,{_MAX_PATH}}}+"')
-_XML_PATH = re.compile(r"""(?:>\s*+|=\s*+["'])([^<>"'/:\n]*+/[^<>"\n]*?)(?=\s*<|["'][\s/>])""")
+_JSON_PATH = re.compile(f'"(?:file:)?[^"/:\n]*+/[^"\n]{{0,{_MAX_PATH}}}+"')
+_XML_PATH = re.compile(
+    r"""(?:>\s*+|=\s*+["']|CDATA\[)([^<>"'/:\n]*+/[^<>"\n]*?)(?=\s*<|["'][\s/>]|\]\]>)"""
+)
 _XML_QUOTES = {'"': "&quot;", "'": "&apos;"}
 _LABELME_DATA = re.compile(r'"imageData"\s*:\s*("[^"]++")')
 _LABELME_PATH = re.compile(r'"imagePath"\s*:\s*("[^"]*+")')
@@ -53,6 +55,8 @@ class Repointer:
     def repoint(self, file: File, data: bytes) -> tuple[bytes, bool]:
         """With only what leads to originals changed, and whether DST's own path went into it."""
         folder, _, suffix = split_key(file.key)
+        if not suffix and b"\0" in data[:4096]:
+            return data, False
         if suffix not in _YAML and b"/" not in data and b"imageData" not in data:
             return data, False
         codec = _UTF_16.get(data[:2], "utf-8")
@@ -69,7 +73,7 @@ class Repointer:
             done = end
         text = "".join([*pieces, text[done:]]) if pieces else text
         _refuse_pictures(text)
-        is_absolute = any(new.lstrip('"').startswith("/") for _, _, new in edits)
+        is_absolute = any(new.lstrip('"').startswith(("/", "file:")) for _, _, new in edits)
         return text.encode(codec, errors) if pieces else data, is_absolute
 
     def _absolute(self, key: str) -> str:
@@ -132,13 +136,17 @@ class Repointer:
         quotes = {entity: mark for mark, entity in _XML_QUOTES.items()}
         for match in _XML_PATH.finditer(text):
             if new := self._new_path(saxutils.unescape(match[1], quotes), folder):
+                if text.endswith("CDATA[", 0, match.start(1)):
+                    yield *match.span(1), new
+                    continue
                 escaped = saxutils.escape(new, _XML_QUOTES).encode("ascii", "xmlcharrefreplace")
                 yield *match.span(1), escaped.decode()
 
     def _new_path(self, path: str, folder: str) -> str | None:
         """Among labels, only what names a file or folder is a path: a class may be called a/b."""
-        key = self._key(path, folder)
-        return self._absolute(key) if key is not None and self._places.has(key) else None
+        scheme = "file://" * path.startswith("file:///")
+        key = self._key(path.removeprefix(scheme), folder)
+        return scheme + self._absolute(key) if key is not None and self._places.has(key) else None
 
     def _embedded(self, text: str, file: File, edits: Sequence[Edit]) -> Iterator[Edit]:
         """Without its `imageData`, labelme opens the file that `imagePath` names."""

@@ -13,7 +13,7 @@ from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.tree import File, lineage
 from eedcli.files import within
 
-SEPARATORS = " \t\r\n,;='\"\ufeff"
+SEPARATORS = " \t\r\n,;|='\"\ufeff"
 """What may stand beside a path in a list."""
 _COMPONENT_END = re.compile(f"[/{SEPARATORS}]|$")
 _CLIMBS = re.compile(r"(\.\.?/)*")

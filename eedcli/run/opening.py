@@ -1,13 +1,13 @@
 """Open a dataset. A duplicate needs no flags, since its records say what its files are."""
 
 import os
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from eedcli.data.discovery.dataset import Dataset, discover, open_files
 from eedcli.data.discovery.selection import Selection
-from eedcli.data.tree import File, Tree
+from eedcli.data.images.encode import IMAGE_SUFFIXES
+from eedcli.data.tree import File, Tree, split_key
 from eedcli.errors import EedError, UsageError, some
 from eedcli.run.duplicate import Duplicate
 from eedcli.run.journal import TRANSFORMED
@@ -80,8 +80,18 @@ def _enclosing_duplicate(root: Path) -> tuple[Path | None, Manifest | None]:
 def _inherited(given: Selection, manifest: Manifest, *, is_whole: bool) -> Selection:
     recorded = manifest.selection if is_whole else Selection()
     said = dict(given.description or recorded.description or {})
-    if manifest.settings.get("format") == "png" and "photographs" in said:
-        said["photographs"] = [re.sub(r"\.[^./]+$", ".png", own) for own in said["photographs"]]
+
+    def renamed(patterns: list[str]) -> list[str]:
+        is_image = (split_key(own)[2] in IMAGE_SUFFIXES for own in patterns)
+        return [png_key(own) if fits else own for own, fits in zip(patterns, is_image, strict=True)]
+
+    if manifest.settings.get("format") == "png":
+        said |= {key: renamed(said[key]) for key in said.keys() & {"photographs"}}
+        said |= (
+            {"splits": {k: renamed(v) for k, v in said["splits"].items()}}
+            if "splits" in said
+            else {}
+        )
     return replace(given, layout=given.layout or recorded.layout, description=said or None)
 
 

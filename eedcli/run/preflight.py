@@ -72,7 +72,7 @@ def check_renaming(photos: Sequence[File], others: Sequence[File]) -> None:
         return
     mention = re.compile(rf"({'|'.join(map(re.escape, renamed))})\b".encode(), re.IGNORECASE)
     for file in others:
-        if is_index(file.key) and (match := mention.search(file.read())):
+        if "." in file.key and is_index(file.key) and (match := mention.search(file.read())):
             raise UsageError(
                 f"--format png: {file.path} names {match[1].decode()} files, which would no "
                 "longer be found. Leave --format out."

@@ -123,3 +123,26 @@ def test_odd_files_get_a_message(eed, key, text):
     found = eed("inspect", "src").out + eed("crop-classes", "src", "dst", status=None).err
     assert f"{key}: not " in found
     assert not list(Path().glob("dst/*/*/*.png"))
+
+
+@pytest.mark.parametrize("names", [["1 euro", "2 euro"], ["20 km", "30 mph"], ["image", "table"]])
+def test_names_that_look_like_something_else(crops, names):
+    put("src", "a.jpg")
+    put("src", "a.txt", YOLO_ROW)
+    put("src", "classes.txt", "\n".join(names))
+    assert crops() == [("all", names[0], BOX)]
+
+
+def test_the_names_of_coco_files_give_the_splits(eed, crops):
+    for name in "ab":
+        put("src", f"{name}.jpg")
+    put("src", "all.json", coco_json("a.jpg", "b.jpg"))
+    put("src", "train.json", coco_json("a.jpg"))
+    put("src", "val.json", coco_json("b.jpg").replace('"image_id": 0', '"image_id": 0.0'))
+    assert crops() == [("train", "cup", BOX), ("val", "cup", BOX)]
+    for names, message in (
+        (["c.jpg"], "val.json gives val none"),
+        (["a.jpg", "b.jpg"], "different"),
+    ):
+        put("src", "val.json", coco_json(*names))
+        assert message in eed("crop-classes", "src", "dst", status=2).err

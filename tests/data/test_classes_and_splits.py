@@ -43,6 +43,7 @@ def test_folders(eed, train, held_out, split):
         {"t.csv": "\ufeffMy cats\r\n\r\nid;age;Class\r\n0;3;cat\r\n1;3;dog\r\n"},
         {"_classes.csv": "filename, dog, cat\n0.jpg, 0, 1\n1.jpg, 1, 0\n"},
         {"t.txt": "x/0.jpg 0\nx/1.jpg 1\n", "classes.txt": "cat\ndog\n"},
+        {"t.csv": "image,label\n0.jpg,cat,\n1.jpg,dog\n"},
         {"t.tsv": "0.jpg\tcat\n1.jpg\tdog\n", "sample_submission.csv": "id,label\n0,x\n1,x\n"},
     ],
     ids=" ".join,
@@ -97,6 +98,7 @@ def test_lists(eed, files):
         ({"train.txt": "a/0.jpg", "val.txt": "c/7.jpg"}, "val.txt gives val none"),
         ({"train.txt": "0.jpg", "val.txt": "1.jpg"}, "fits a/0.jpg, b/0.jpg"),
         ({"train.txt": "a/0.jpg\na/1.jpg", "val.txt": "a/1.jpg"}, "into different splits"),
+        ({"train_split.txt": "a/0.jpg", "val_split.txt": "c/7.jpg"}, "val_split.txt gives"),
         ({"splits.mat": b"\0"}, "splits.mat"),
         (
             {"t.csv": "file,label,class\na/0.jpg,x,p\na/1.jpg,y,p\nb/0.jpg,y,q\nb/1.jpg,y,p"},
@@ -151,3 +153,10 @@ def test_folders_that_are_no_classes(eed, inspected):
     put("digits", "Examples/a.jpg")
     cure = inspected("digits")["doubts"][0].partition("--layout:\n")[2]
     assert inspected("digits", "--layout", put(".", "cure.yaml", cure))["classes"] == list("0123")
+
+
+def test_a_list_of_whole_paths_among_many_namesakes(eed):
+    keys = [f"s{number}/rgb/1.jpg" for number in range(600)]
+    lists = {"train.txt": "\n".join(keys[1:]), "val.txt": keys[0], "test.txt": "test/rgb/2.jpg"}
+    found = read(dict.fromkeys(keys, trees.photo("", 4, 4)) | lists)
+    assert [key for key, (split, _) in found.items() if split != "train"] == keys[:1]

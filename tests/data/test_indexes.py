@@ -126,3 +126,20 @@ def test_archives(eed, name):
     pack("src/more/notes.zip", {"notes.txt": b"x"})
     assert "1 left out" in eed(*RUN).out
     assert contents("dst").keys() == {*photographs, "more/notes.zip"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("license_plates.txt", "{}"),
+        ("valid.part", "7|{}|cat"),
+        ("filelist", "{}"),
+        ("a.xml", "<path><![CDATA[{}]]></path>"),
+        ("a.xml", '<image name="{}"/>'),
+        ("a.json", '["file://{}"]'),
+    ],
+)
+def test_any_index(eed, tmp_path, name, text):
+    put(trees.flat("src", 1), name, text.format(tmp_path / "src/000.png"))
+    eed(*RUN)
+    assert Path("dst", name).read_text() == text.format(tmp_path / "dst/000.png")

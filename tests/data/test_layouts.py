@@ -177,10 +177,10 @@ def test_litter_is_left_out_and_counted(eed):
         "__MACOSX/b",
         ".git/HEAD",
         "labels/val.cache",
-        "images/val/10.npy",
     ]
     for key in [*litter, "labels/extra.zip"]:
         put("src", key, b"x")
+    np.save("src/images/val/10.npy", photo())
     assert "7 left out" in eed("diffuse", "src", "dst", "--steps", 1).out
     assert contents("dst").keys() == kept
 

@@ -149,3 +149,12 @@ def test_values_that_may_mean_two_things(eed, masks, files, message):
     for key, text in files.items():
         put("src", key, text)
     assert message in eed("crop-classes", "src", "dst", status=2).err
+
+
+def test_thin_classes_with_a_void_border_are_no_soft_edges(inspected):
+    mask = block(0)
+    mask[:, 19:25] = mask[:, 49:55] = 255
+    mask[:, 20:24], mask[:, 50:54] = 1, 2
+    put("src", "images/a.jpg")
+    put("src", "masks/a.png", mask)
+    assert inspected()["classes"] == ["0", "1", "2"]

@@ -112,3 +112,22 @@ def test_a_duplicate_is_read_by_its_record_and_not_by_its_looks(eed, inspected):
     trees.masks("src")
     eed("diffuse", "src", "dst", "--steps", 5792, "--kappa", 1000)
     assert inspected("dst")["splits"] == {"train": 2, "val": 2}
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png"])
+def test_colour_masks_that_compression_or_resizing_has_smeared(changed, suffix):
+    rng = np.random.default_rng(0)
+    for i in range(4):
+        colours = rng.integers(0, 256, (8, 3), np.uint8)[rng.integers(0, 8, (3, 4))]
+        sharp = Image.fromarray(colours).resize((60, 40), Image.Resampling.NEAREST)
+        put("src", f"images/{i}.jpg")
+        put("src", f"masks/{i}.{suffix}", sharp.resize((96, 64), Image.Resampling.BICUBIC))
+    assert changed() == {f"images/{i}.jpg" for i in range(4)}
+
+
+@pytest.mark.parametrize("name", ["normal", "shallow_depth"])
+def test_one_of_two_classes_is_grey_and_named_like_a_label(changed, name):
+    for i in range(3):
+        put("src", f"{name}/{i}.jpg", photo(f"{i}")[..., 0])
+        put("src", f"other/{i}.jpg")
+    assert changed() == contents("src").keys()

@@ -82,16 +82,16 @@ class Claims:
         if not any(split in ("train", "val") for _, split in plain):
             plain += [(file, "train") for file, _, stem in named if stem == "trainval"]
         if plain:
-            yield from (self._of_list(file, split) for file, split in plain if file.size)
+            yield from (self._of_list(file, split) for file, split in plain)
             return
         # Such as cub_train.txt beside cub_test.txt. Logs are named so too, and list nothing.
-        families = defaultdict(set)
-        for _, _, stem in named:
-            families[split_within(stem)[1]].add(split_within(stem)[0])
+        families = defaultdict(list)
         for file, _, stem in named:
-            split, rest = split_within(stem)
-            if split and len(families[rest]) > 1 and (claim := self._of_list(file, split)).keys:
-                yield claim
+            if (found := split_within(stem))[0]:
+                families[found[1]].append((file, str(found[0])))
+        for family in (own for own in families.values() if len({s for _, s in own}) > 1):
+            claims = [self._of_list(file, split) for file, split in family]
+            yield from claims if any(claim.keys for claim in claims) else ()
 
     def of_tables(self, needed: bool) -> Iterator[Claim]:
         """One file for all splits. If nothing else gives any, it is `needed` and must be usable."""
@@ -136,7 +136,7 @@ class Claims:
             listing = listings.read_listing(file, self.dataset.find, said.get("file"))
             column = split_column(listing, said.get("split"))
             if column is not None and listing.column is not None:
-                for row in listing.rows:
+                for row in (row for row in listing.rows if any(row[column:][:1])):
                     yield row[listing.column], split_named(row[column]) or row[column]
 
     def of_data_file(self, declared: DataFile) -> Iterator[Claim]:
@@ -169,8 +169,7 @@ def split_column(listing: listings.Listing, heading: str | None) -> int | None:
     if heading is not None:
         return listing.named(heading)
     for column in listing.index(_SPLIT_HEADING) if listing.header else (1,):
-        if listing.rows and all(
-            column < len(row) and split_named(row[column]) for row in listing.rows
-        ):
+        cells = [cell for row in listing.rows for cell in row[column:][:1]]
+        if sum(map(bool, map(split_named, cells))) * 2 > len(listing.rows):
             return column
     return None

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -30,6 +31,7 @@ from eedcli.errors import BadFile, UsageError, cause_of, some
 
 USERS_WORD = ("--keep", "keep")
 """The reasons of images that the user has asked to carry over."""
+_DECODED_IMAGE = re.compile(rb"u1'.*'shape': \(\d+, \d+, [34]\)")
 _TEXT = (".txt", ".xml", ".json", ".csv")
 _LABEL_FOLDER = re.compile(r"gt(Fine|Coarse|Bbox)(_\w+)?|Segmentation(Class|Object)\w*")
 
@@ -193,10 +195,7 @@ def discover(
     photographs = [g for g in groups if g.role is Role.PHOTOGRAPHS]
     places = {g: place for g in photographs if (place := recognise(g.files[0].key))}
     keys = {file.key for g in photographs for file in g.files}
-    if any(place.layout.layout == "yolo" for place in places.values()):
-        # Ultralytics keeps decoded images beside their files, and would read those instead.
-        caches = {f"{key.rpartition('.')[0]}.npy" for key in keys}
-        tree.left_out |= {file.key: "loader's cache" for file in files if file.key in caches}
+    _leave_out_caches(files, keys, tree, examples)
     photos = [file for file in files if file.key in keys]
     others = [file for file in files if file.key not in keys and file.key not in tree.left_out]
     return Dataset(tree, photos, others, groups, selection, places, judge, strays)
@@ -218,6 +217,18 @@ def _leave_out_archives(packs: list[File], images: list[File], tree: Tree) -> No
                 tree.left_out[pack.key] = why
         except OSError:
             continue  # It will fail by name in its turn.
+
+
+def _leave_out_caches(
+    files: list[File], photos: set[str], tree: Tree, examples: Collection[tuple[str, str]]
+) -> None:
+    """Ultralytics keeps decoded images beside their files, and would read those instead."""
+    if any(suffix == ".npy" for _, suffix in examples):
+        names = {f"{key.rpartition('.')[0]}.npy" for key in photos}
+        for file in (file for file in files if file.key in names):
+            with suppress(OSError), file.open() as stream:
+                if _DECODED_IMAGE.search(stream.read(128)):
+                    tree.left_out[file.key] = "loader's cache"
 
 
 def _as_said(

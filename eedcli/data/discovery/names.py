@@ -21,7 +21,7 @@ _FILLER = re.compile(
 )
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_A-Za-z]+")
 _CITYSCAPES_ENDING = re.compile(r"_(leftImg8bit|rightImg8bit|gtFine|gtCoarse|gtBbox).*")
-_PROSE = re.compile(r"readme|licen[cs]e|changelog|notice|copying|citation|authors", re.IGNORECASE)
+_PROSE = re.compile(r"(?i)readme.*|licen[cs]es?(-\w+)?|changelog|notice|copying|citation|authors")
 
 NO_SPLIT = "all"
 SPLITS = ("train", "val", "test")
@@ -53,7 +53,7 @@ def identity(name: str) -> str:
 
 
 def is_prose(stem: str) -> bool:
-    return bool(_PROSE.match(stem))
+    return bool(_PROSE.fullmatch(stem))
 
 
 @lru_cache(maxsize=65_536)

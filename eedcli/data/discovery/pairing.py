@@ -6,7 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 
-from eedcli.data.discovery.names import SPLITS, identity, is_filler, split_within, word_spans
+from eedcli.data.discovery.names import (
+    SPLITS,
+    identity,
+    is_filler,
+    split_named,
+    split_within,
+    word_spans,
+)
 from eedcli.data.images.encode import IMAGE_SUFFIXES
 from eedcli.data.tree import File, split_key
 
@@ -175,30 +182,32 @@ class Finder:
     """The photographs that a list, a table or an annotation may mean by a path or a name."""
 
     def __init__(self, photos: Sequence[File]) -> None:
-        self._photos = photos
-        self._by_end: dict[tuple[str, ...], list[File]] = defaultdict(list)
-        self._parents = set()
-        for photo in photos:
-            folder, stem, _ = split_key(photo.key)
-            self._parents.add(parent := folder.rpartition("/")[2])
-            self._by_end[stem,].append(photo)
-            self._by_end[parent, stem].append(photo)
-        folders = {photo.key.rpartition("/")[0] for photo in photos}
+        self._photos, self._by_end = photos, cache(self._index_by_end)
+        folders = set(map(_folder, photos))
+        self._parents = {folder.rpartition("/")[2] for folder in folders}
+        self._depth = max((folder.count("/") + 1 for folder in folders), default=0)
         self._splits = frozenset(SPLITS) & frozenset().union(*map(place, folders))
 
-    @cached_property
-    def _by_identity(self) -> dict[str, list[File]]:
+    def _index_by_end(self, depth: int) -> dict[tuple[str, ...], list[File]]:
+        """By the stem, after so many folders."""
         found = defaultdict(list)
         for photo in self._photos:
-            found[_unpadded(_stem(photo))].append(photo)
-        return {name: photos for name, photos in found.items() if name}
+            folder, stem, _ = split_key(photo.key)
+            found[*(folder.split("/")[-depth:] if depth else ()), stem].append(photo)
+        return dict(found)
+
+    @cached_property
+    def _by_identity(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for stem in map(_stem, self._photos):
+            found[_unpadded(stem)].add(stem)
+        return {name: stems for name, stems in found.items() if name}
 
     def without_ending(self, name: str, source: str, split: str | None = None) -> list[File]:
         """For a list that leaves out what all names end in, such as `_leftImg8bit.png`."""
         *folders, last = name.replace("\\", "/").split("/")
-        stems = {_stem(photo) for photo in self._by_identity.get(_unpadded(last), ())}
-        names = ("/".join([*folders, stem]) for stem in sorted(stems))
-        return [photo for whole in names for photo in self(whole, source, split)]
+        stems = sorted(self._by_identity.get(_unpadded(last), ()))
+        return [p for stem in stems for p in self("/".join([*folders, stem]), source, split)]
 
     def __call__(
         self, name: str, source: str, split: str | None = None, *, strictly: bool = False
@@ -206,22 +215,33 @@ class Finder:
         """`source` is the key of the file that names it, and `split` the split that it is for.
         `strictly`, a namesake in another split's folder is not meant if its own has one."""
         *folders, last = name.replace("\\", "/").strip().split("/")
-        parent = folders[-1:] if folders and folders[-1] in self._parents else []
         _, stem, suffix = split_key(last)
         stem = stem if suffix in IMAGE_SUFFIXES or suffix[1:].isalpha() else last
-        found = self._by_end.get((*parent, last)) or self._by_end.get((*parent, stem), [])
+        is_placed = bool(folders) and folders[-1] in self._parents
+        found: list[File] = []
+        for depth in range(is_placed, min(len(folders) * is_placed, self._depth) + 1):
+            index, end = self._by_end(depth), folders[len(folders) - depth :]
+            deeper = index.get((*end, last)) or index.get((*end, stem), [])
+            found = deeper or found
+            if len(deeper) < 2:
+                break
         around = place(source.rpartition("/")[0])
-        if strictly and not parent and (own := {split} & self._splits or around & self._splits):
-            found = [photo for photo in found if not _place_of(photo) & (self._splits - own)]
+        # The path itself may name a split, as in test/cat/1.jpg.
+        own: set[str | None] = next(
+            ({s} for f in folders[:-3:-1] if (s := split_named(f)) in SPLITS), set()
+        )
+        if strictly and not is_placed:
+            own = own or {split} & self._splits or set(around & self._splits)
+        if len(found) > _FEW**2:  # A name that so many have says nothing.
+            return found[: _FEW**2]
+        if own:
+            found = [p for p in found if _place_of(p) & own or not _place_of(p) & self._splits]
         if len(found) < 2:
             return found
 
         def fit(photo: File) -> tuple[int, ...]:
-            pairs = zip(photo.key.split("/")[-2::-1], folders[::-1], strict=False)
-            shared = next((i for i, (a, b) in enumerate([*pairs, (0, 1)]) if a != b))
-            own = _place_of(photo)
-            beside = photo.key.rpartition("/")[0] == source.rpartition("/")[0]
-            return shared, split in own, len(own & around), beside, photo.key.endswith(last)
+            there, beside = _place_of(photo), _folder(photo) == source.rpartition("/")[0]
+            return split in there, len(there & around), beside, photo.key.endswith(last)
 
-        best = max(map(fit, found[: _FEW**3]))
-        return [photo for photo in found[: _FEW**3] if fit(photo) == best]
+        best = max(map(fit, found))
+        return [photo for photo in found if fit(photo) == best]

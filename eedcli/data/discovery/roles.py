@@ -12,7 +12,15 @@ from os.path import commonpath
 from typing import NamedTuple
 
 from eedcli.data.discovery.groups import Group, Role
-from eedcli.data.discovery.names import CLASS_LIKE, LABEL_WORD, MAP_WORD, SPLITS, is_hidden, words
+from eedcli.data.discovery.names import (
+    CLASS_LIKE,
+    LABEL_WORD,
+    MAP_WORD,
+    SPLITS,
+    is_filler,
+    is_hidden,
+    words,
+)
 from eedcli.data.discovery.pairing import Pairing, place
 from eedcli.data.images.decode import read_header
 from eedcli.data.images.looks import Content, Look, is_plainly_a_picture, look_at, look_of
@@ -107,6 +115,11 @@ class Judge:
         own = [] if g.named_photos else g.words[self._shared_words :]
         return list(filter(LABEL_WORD.fullmatch, own))
 
+    def _is_only_named(self, g: Group) -> bool:
+        """Whether a folder of theirs has a label word and nothing else."""
+        names = (words(name) for name in g.folder.split("/"))
+        return any(all(map(is_filler, own)) and set(own) & set(self._named(g)) for own in names)
+
     def _decide(self, g: Group) -> Iterator[Group]:
         by_size = sorted(g.files, key=lambda file: file.size)
         verdicts = {file: self._verdict(file, g) for file in self._samples(by_size)}
@@ -117,7 +130,8 @@ class Judge:
         telling = {f: v for f, v in verdicts.items() if v is not _PHOTOGRAPH or self._tells(f)}
         odd = [v for v in telling.values() if v.role is not Role.PHOTOGRAPHS]
         looks = filter(None, (self._look(f) for f, v in telling.items() if v not in odd))
-        has_photos = any(look.textured and not (look.grey and self._named(g)) for look in looks)
+        is_named = bool(self._named(g))
+        has_photos = any(o.textured and not (is_named and (o.grey or o.busy < 0.7)) for o in looks)
         rest = (self._look(file) for file, verdict in telling.items() if verdict not in odd)
         half = len(odd) * 2 + all(look and look.grey and look.lossy for look in rest)
         if odd and half > len(telling) and not has_photos:
@@ -229,8 +243,10 @@ class Judge:
             class_like = all(map(CLASS_LIKE.fullmatch, by_name)) and not settled
             is_map = any(map(MAP_WORD.fullmatch, by_name))
             if look.content is Content.PICTURE:  # Two photographs, unless it lacks colour.
+                # Beside other classes, `normal` or `shallow_depth` is one of them.
+                is_kind = settled or (self._is_only_named(g) and not class_like)
                 faded = look.grey and (not theirs.grey or look.busy < theirs.busy / 2)
-                if (is_map and not class_like) or (faded and not (class_like and len(rivals) > 1)):
+                if is_kind and (is_map or faded or look.is_plainer_than(theirs)):
                     return Verdict(Role.LABELS, "name and pairing")
             elif not (class_like and rivals):
                 return Verdict(Role.LABELS, "name and pairing")

@@ -1,7 +1,7 @@
 """The split of each photograph: as the user says, else as the dataset declares, else by folders."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from eedcli.data.discovery.claims import Claim, Claims
@@ -56,7 +56,7 @@ def find_splits(
     dataset: Dataset,
     photos: Sequence[File],
     task: str,
-    declared: Mapping[str, str],
+    declared: Sequence[Claim],
     label_of: Callable[[File], object],
 ) -> Splits:
     """`task` names VOC's folder of lists. `declared` are splits that the labels themselves give.
@@ -75,11 +75,9 @@ def find_splits(
     if said.splits:
         claims, splits = list(reader.said(said.splits)), dict.fromkeys(splits, NO_SPLIT)
     else:
-        splits |= {key: split for key, split in declared.items() if key in splits}
         claims = [claim for own in data_files(dataset) for claim in reader.of_data_file(own)]
-        claims = (
-            claims or list(reader.of_lists(task)) or list(reader.of_tables(named == {NO_SPLIT}))
-        )
+        claims = claims or list(reader.of_lists(task)) or list(declared)
+        claims = claims or list(reader.of_tables(named == {NO_SPLIT}))
     splits |= _agreed(claims, root)
     absent = {}
     for claim in (claim for claim in claims if not claim.keys):
@@ -97,7 +95,11 @@ def _is_harmless(claim: Claim, named: set[str], has_unsplit: bool) -> bool:
     """An unusable list must not let validation images be trained on."""
     if claim.split in named:
         return True
-    return not has_unsplit and not claim.fault and (claim.split != "val" or claim.file is None)
+    return (
+        not has_unsplit
+        and not claim.fault
+        and (claim.split != "val" or not (claim.file and claim.file.size))
+    )
 
 
 def _cure(claims: Sequence[Claim]) -> str:

@@ -44,6 +44,10 @@ class Look:
     def textured(self) -> bool:
         return self.content is Content.PICTURE and self.busy > 0.3
 
+    def is_plainer_than(self, other: "Look") -> bool:
+        """As a colour mask is after JPEG or smooth resizing, which leave no area quite flat."""
+        return self.busy < max(0.8 * other.busy, min(0.65, other.busy - 0.02))
+
     def is_label_beside(self, other: "Look") -> bool:
         if self.content is Content.PICTURE:  # Depth, a matte or a heat map has one calm channel.
             calm = self.busy < min(0.1 if self.lossy else 0.35, other.busy / 2.5)
@@ -104,7 +108,15 @@ def look_of(pixels: NDArray[Any], *, lossy: bool) -> Look:
     else:
         content = Content.SOFT_MASK if _has_flat_colours(rows, values, ground) else Content.PICTURE
     size = pixels.shape[0], pixels.shape[1]
-    return Look(content, size, busy, grey, deep, lossy, bool(np.median(rows[..., 0]) < 128))
+    return Look(
+        content,
+        size,
+        busy,
+        grey,
+        deep,
+        lossy,
+        bool(np.median(rows[..., 0]) < 128),
+    )
 
 
 def _has_hard_edges(changes: NDArray[np.bool_], levels: int, step: float) -> bool:

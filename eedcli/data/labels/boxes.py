@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from eedcli.data.discovery.claims import Claim
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.groups import patterns_of
@@ -41,10 +42,17 @@ class Boxes(Labels):
         found = dict(_candidates(dataset))
         self._annotations: dict[str, Annotation] = {}
         self.formats: list[str] = []
+        listed: dict[tuple[str, str], set[str]] = defaultdict(set)
         compared: Counter[str] = Counter()
         for name in sorted(found, key=lambda name: -len(found[name])):
             for annotation in found[name]:
-                photo = self._photo_of(annotation)
+                photo = self._photo_of(annotation) if annotation.photos else None
+                if annotation.split:
+                    listed[annotation.split, annotation.files[0].key].update(
+                        [photo.key] if photo else ()
+                    )
+                if photo is None:
+                    continue
                 first = self._annotations.setdefault(photo.key, annotation)
                 if first is annotation and name not in self.formats:
                     self.formats.append(name)
@@ -53,7 +61,7 @@ class Boxes(Labels):
                     compared[source] += 1
                     self._require_agreement(photo, first, annotation)
         self.files = {key: annotation.files for key, annotation in self._annotations.items()}
-        self.declared_splits = {k: a.split for k, a in self._annotations.items() if a.split}
+        self.declared_splits = [Claim(*source, keys) for source, keys in listed.items()]
         self._place_the_rest()
 
     def _photo_of(self, annotation: Annotation) -> File:

@@ -29,6 +29,7 @@ _CLASS_WORD = "label|class|category|breed|species|target|diagnosis|dx"
 _CLASS_HEADING = rf"(\w*[ _])?({_CLASS_WORD})(s|es)?([ _]?(name|id|\d+))?"
 _POSITION_HEADING = r".*([xy][ _.]?(min|max|[012])|bbox|boxes|encoded|pixels|points).*|[xy]"
 _WORDNET_ID = re.compile(r"n\d{8}")
+_NO_CLASS = re.compile(r"(?i)/|\d\.\d|\.(png|jpe?g|tiff?|bmp|gif|txt|xml|json|npy|mat)$")
 _SEVERAL = ""
 """In place of the class of a photograph that a table gives none, or several."""
 
@@ -283,8 +284,9 @@ def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
             classes[photos[0].key] = name if classes.get(photos[0].key, name) == name else _SEVERAL
         return _Column(file, heading, classes, names)
 
-    rest = [i for i in range(len(entries[0][1])) if i not in (listing.column, by_split)]
-    rows = [row + [""] * (len(listing.header) - len(row)) for _, row in entries]
+    width = len(listing.header) or max(len(row) - (not row[-1]) for _, row in entries)
+    rest = [i for i in range(width) if i not in (listing.column, by_split)]
+    rows = [[*row, *[""] * width][:width] for _, row in entries]
     if "class" in said:
         chosen = [i for i in [listing.named(said["class"])] if i is not None]
     elif listing.index(_POSITION_HEADING) and not listing.index(r"class_?id"):
@@ -294,15 +296,15 @@ def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
         flags = {row[i] for row in rows for i in rest} <= {"0", "1", "0.0", "1.0"}
         if flags and len(rest) > 1 and not chosen:
             names = [listing.header[i] for i in rest]
-            marked = ([listing.header[i] for i in rest if row[i][0] == "1"] for row in rows)
+            marked = ([listing.header[i] for i in rest if row[i] in ("1", "1.0")] for row in rows)
             return [column(None, names, (m[0] if len(m) == 1 else _SEVERAL for m in marked))]
         chosen = chosen or (rest if len(rest) == 1 and _has_few(rows, rest[0]) else [])
     else:
         # A name and a class. Tiny ImageNet's list goes on with a box.
         first = rest[0] if rest and listing.column == 0 else None
-        regular = all(len(row) == len(rows[0]) for row in rows) and first is not None
+        regular = all(map(all, rows)) and first is not None
         is_class = regular and (len(rest) == 1 or all(_WORDNET_ID.fullmatch(r[1]) for r in rows))
-        chosen = [1] if is_class and not any(re.search(r"[/.]", row[1]) for row in rows) else []
+        chosen = [1] if is_class and not any(_NO_CLASS.search(row[1]) for row in rows) else []
         if regular and not chosen and len(rest) < 4:  # A class, and a coarser one.
             folders = [split_key(photos[0].key)[0] for photos, _ in entries]
             for i in rest:
@@ -317,7 +319,7 @@ def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
 def _has_few(rows: Sequence[Sequence[str]], column: int) -> bool:
     """Captions and measurements differ from row to row."""
     values = {row[column] for row in rows}
-    return len(values) <= len(rows) * 0.6 and not any(re.search(r"/|\d\.\d", v) for v in values)
+    return len(values) <= len(rows) * 0.6 and not any(_NO_CLASS.search(v) for v in values)
 
 
 def _meanings(values: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:

@@ -117,7 +117,9 @@ def _read(file: File) -> ClassNames | None:
     """None for a table of photographs, such as Roboflow's other `_classes.csv`."""
     with reading(file, "a list of classes"):
         rows = [row for row in read_rows(file) if not row[0].startswith("# ")]
-        if not rows or rows[0][0].lower() in ("filename", "file", "image", "path"):
+        if not rows or (
+            rows[0][1:] and rows[0][0].lower() in ("filename", "file", "image", "path")
+        ):
             return None
         lines = [",".join(row) for row in rows if row != ["__ignore__"]]
         if all(cvat := list(map(_CVAT_ROW.fullmatch, lines))):
@@ -149,4 +151,9 @@ def _by_value(rows: list[list[str]]) -> dict[int, str] | None:
             return None  # A name may end in a number.
         for value in (numbers[: len(numbers) % 3], numbers[len(numbers) % 3 :]):
             by_value |= {value_of(",".join(value)): name} if value else {}
+    ids = sorted(value for value in by_value if value < COLOURED)
+    if len(ids) == len(by_value) and all(len(row) == 1 for row in rows):
+        # Or the numbers belong to the names, as in `20 km` and `30 km`.
+        counted = ids[0] < 2 and ids == list(range(ids[0], ids[0] + len(rows)))
+        return by_value if counted and len(set(by_value.values())) == len(rows) else None
     return by_value if len(by_value) >= len(rows) else None

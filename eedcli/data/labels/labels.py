@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from eedcli.data.discovery.claims import Claim
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.splits import Splits, find_splits
 from eedcli.data.images.decode import decode
@@ -38,7 +39,7 @@ class Labels(ABC):
     """What each labelled photograph's target is read from, by the photograph's key."""
     unlabelled: set[str]
     """Photographs that are not meant to have such a label, such as overlays."""
-    declared_splits: Mapping[str, str] = {}
+    declared_splits: Sequence[Claim] = ()
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.files, self.unlabelled = dataset, {}, set()

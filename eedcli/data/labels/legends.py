@@ -34,7 +34,7 @@ from eedcli.errors import BadFile, UsageError, some
 
 MAX_CLASSES = 256
 _PROBED = 8
-_RINGING = 48
+_RINGING, _LOW_IDS = 48, 32
 _ROAD, _SKY, _ROAD_COLOUR = 7, 23, COLOURED | 0x804080
 
 Pairs = Mapping[str, Sequence[File]]
@@ -205,6 +205,9 @@ def _tones(mask: Mask) -> _Tones:
     if not between.any():
         return _Tones.SOFT if mask.lossy and grey.max() > slack else _Tones.TWO
 
+    if not mask.lossy and grey[between].max() < _LOW_IDS and len(mask.present) <= 8:
+        return _Tones.MORE  # An edge passes through the middle greys.
+
     def near(where: NDArray[np.bool_], reach: int) -> NDArray[np.bool_]:
         square = np.ones((2 * reach + 1,) * 2, np.uint8)
         return cv2.dilate(np.ascontiguousarray(where).view(np.uint8), square) > 0
@@ -215,7 +218,9 @@ def _tones(mask: Mask) -> _Tones:
     if (between & level).sum() > (0.1 * between.sum() if blended or mask.lossy else 0):
         return _Tones.MORE
     reach = max(8, min(grey.shape) // 20) if blended else 4
-    in_band = near(grey > WHITE // 2, reach) & near(grey <= WHITE // 2, reach)
+    in_band = near(grey > WHITE // 2, reach) & near(
+        grey <= (WHITE // 2 if blended else slack), reach
+    )
     if in_band[between].mean() > (0.5 if blended else 0.8) and grey.max() >= WHITE - _RINGING:
         return _Tones.SOFT
     return _Tones.TWO if grey.max() < WHITE and len(mask.present) > 8 else _Tones.MORE
@@ -230,6 +235,7 @@ def _from_values(dataset: Dataset, files: Sequence[File], names: ClassNames | No
     tones = [summary.tones for summary in found]
     # One mask in ten may have a blot that was smeared.
     two_valued = tones.count(_Tones.MORE) <= 0.1 * tones.count(_Tones.SOFT)
+    two_valued &= str(WHITE) not in (dataset.description.void or ())
     if names:
         return _from_names(dataset, names, found, two_valued=two_valued and not values <= {0, 1})
     if two_valued and not values <= {0, 1}:

@@ -14,8 +14,10 @@ from eedcli.data.tree import File, split_key
 from eedcli.errors import BadFile
 
 _DOCUMENTS = (".md", ".rst", ".pdf", ".html", ".cff", ".bib", ".py", ".sh", ".m", ".ipynb")
-_NUMBER = re.compile(r"(?<![\w./-])-?\d+(?:\.\d+)?(?:e-?\d+)?(?![\w./-])")
-_POSITION_WORD = re.compile(r"(?i)(\w*_)?([xy]\d?|[xy]_?m(in|ax)|b?box(es)?|points?|rle|polygons?)")
+_NUMBER = re.compile(r"(?<![\w./-])-?\d+(?:\.\d*)?(?:e-?\d+)?(?![\w./-])")
+_POSITION_WORD = re.compile(
+    r"(?i)(\w*_)?([xy]\d?|[xy]_?m(in|ax)|b?box(es)?|points?|rle|counts|polygons?)"
+)
 _NUMBERS_OF_NO_PLACE = re.compile(r"(?i)(\w+_)?(id|index|year|licen[cs]e|version|width|height|nc)")
 _MAX_BYTES = 200_000_000
 

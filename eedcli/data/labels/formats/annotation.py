@@ -37,7 +37,7 @@ class Objects:
 @dataclass(frozen=True, slots=True)
 class Annotation:
     photos: Sequence[File]
-    """All that its name fits."""
+    """All that its name fits. None, for a file that only declares its split."""
     files: tuple[File, ...]
     """The one with the boxes, then any that names their classes."""
     read: Callable[[], Objects]

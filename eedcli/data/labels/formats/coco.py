@@ -46,23 +46,28 @@ def _parsed(file: File) -> dict[str, Any] | None:
 
 def _annotations(dataset: Dataset, file: File, record: dict[str, Any]) -> Iterator[Annotation]:
     # Some tools store numbers as text.
-    names = {int(item["id"]): _name(item["name"]) for item in record["categories"]}
+    names = {int(_id(item["id"])): _name(item["name"]) for item in record["categories"]}
     in_order = list(dict.fromkeys(names[key] for key in sorted(names)))
-    boxes: dict[str, list[Box]] = {str(image["id"]): [] for image in record["images"]}
+    boxes: dict[str, list[Box]] = {_id(image["id"]): [] for image in record["images"]}
     if len(boxes) < len(record["images"]):
         raise ValueError("two images have the same id")
     for item in record["annotations"]:
         x, y, width, height = map(number, item["bbox"])
         crowd = str(item.get("iscrowd")).lower() in ("1", "1.0", "true")
         area = None if item.get("area") in (None, "") else number(item["area"])
-        box = Box(names[int(item["category_id"])], x, y, x + width, y + height, crowd, area)
-        boxes.get(str(item["image_id"]), []).append(box)
+        box = Box(names[int(_id(item["category_id"]))], x, y, x + width, y + height, crowd, area)
+        boxes.get(_id(item["image_id"]), []).append(box)
     split = split_within(split_key(file.key)[1])[0]
+    yield Annotation((), (file,), partial(Objects, ()), split=split)
     for image in record["images"]:
         if photos := dataset.find(image["file_name"], file.key, split, strictly=True):
             size = recorded_size(image.get("height"), image.get("width"))
-            objects = partial(Objects, boxes[str(image["id"])], size)
+            objects = partial(Objects, boxes[_id(image["id"])], size)
             yield Annotation(photos, (file,), objects, in_order, split)
+
+
+def _id(value: object) -> str:
+    return str(value).removesuffix(".0")
 
 
 def _name(name: object) -> str:
