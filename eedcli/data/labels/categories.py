@@ -112,8 +112,9 @@ class Categories(Labels):
             self._declared += column.names
         # Where a table overrules the folders, they only keep a large set in parts.
         overruled = {folders[key] for key in tabled if key in folders and self.files[key]}
-        if overruled - {self.of[key] for key in tabled}:
-            for key in (key for key in folders if key not in tabled and folders[key] in overruled):
+        names = {self.of[key] for key in tabled}
+        if overruled - names:
+            for key in (key for key in folders if key not in tabled and folders[key] not in names):
                 del self.of[key], self.files[key]
 
     def _take_imagenet(self) -> None:
