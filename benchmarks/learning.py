@@ -3,6 +3,7 @@
 import time
 from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from PIL import Image
 
 from benchmarks.tools import Rows, photo, street, timed
 from eedcli import presets
-from eedcli.learning.course import train
-from eedcli.learning.labelled import Reading, Source
-from eedcli.learning.optimizers import make_optimizer
-from eedcli.learning.scoring import Questions, Scoring
-from eedcli.learning.subjects import open_subject
-from eedcli.learning.supervised import Recipe, SupervisedCourse
-from eedcli.learning.world import World, join
+from eedcli.learning.data import DataFolder, DataOptions
+from eedcli.learning.evaluation.evaluation import Evaluation, EvaluationOptions
+from eedcli.learning.evaluation.matrix import run_evaluations
+from eedcli.learning.evaluation.models import open_model
+from eedcli.learning.processes import Processes, join
+from eedcli.learning.training.job import train
+from eedcli.learning.training.optimizers import make_optimizer
+from eedcli.learning.training.supervised import ModelOptions, SupervisedJob
 from eedcli.settings import Training
 
 # Kind, model, size, batch size, steps.
@@ -40,75 +42,82 @@ def datasets() -> dict[str, str]:
     for i in range(2):
         Image.fromarray(photo(320, 240, i)).save(f"boxes/images/{i}.jpg")
         Path(f"boxes/annotations/{i}.xml").write_text(
-            f"<a><object><name>x</name>{box}</object></a>"
+            f"<annotation><object><name>x</name>{box}</object></annotation>"
         )
     return {"classify": "folders", "segment": street("street", (480, 360), 12), "detect": "boxes"}
 
 
 def training_rates(
-    course: SupervisedCourse, training: Training, world: World
+    job: SupervisedJob, training: Training, processes: Processes
 ) -> tuple[float, float, str]:
     """A bare step follows each of ours, so that both meet the same machine."""
-    lesson, rng = course.lesson(training), np.random.default_rng(0)
-    model: Any = lesson.model
-    model.to(world.device, memory_format=torch.channels_last)
+    module, rng = job.build(training), np.random.default_rng(0)
+    model: Any = module.model
+    model.to(processes.device, memory_format=torch.channels_last)
     optimizer = make_optimizer(model, training)
-    batch = lesson.collate(
-        [lesson.example(i % lesson.size, rng) for i in range(training.batch_size)]
+    batch = module.collate(
+        [module.example(i % module.size, rng) for i in range(training.batch_size)]
     )
     marks = []
 
     def bare_step(*progress: object) -> None:
         started = time.perf_counter()
-        with world.autocast(training.precision):
-            loss = lesson.loss(model, batch, world.device)
+        with processes.autocast(training.precision):
+            loss = module.loss(model, batch, processes.device)
         loss.backward()
         optimizer.step()
         model.zero_grad()
         loss.item()
         marks.append((started, time.perf_counter()))
 
+    observer: Any = SimpleNamespace(step=bare_step, end=lambda out, trained: None)
     out = f"run{next(_runs)}"
-    train(course, training, 0, Path(out), world, bare_step)
+    train(job, training, 0, Path(out), processes, observer)
     starts, ends = np.transpose(marks)
     ours, bare = np.mean(starts[2:] - ends[1:-1]), np.mean((ends - starts)[2:])
     return training.batch_size / ours, training.batch_size / bare, out
 
 
-def evaluation_rates(scoring: Scoring, world: World) -> tuple[float, float]:
-    assert scoring.subject.load
-    model: Any = scoring.subject.load().eval()
-    model.to(world.device, memory_format=torch.channels_last)
-    scoring.subject.load = lambda: model
-    batches: list[Any] = [
-        scoring.task.inputs(
-            scoring.task.collate(list(map(scoring.example, batch)))[0], world.device
-        )
-        for batch in scoring.batches(world)
+def evaluation_rates(run: str, folder: DataFolder, processes: Processes) -> tuple[float, float]:
+    model = open_model(run)
+    first = Evaluation(model, folder, EvaluationOptions())
+    task, fit, network = first.task, first.preprocessing, model.take_network(processes.device)
+    assert network
+    examples = [first.data.read(index, first.classes) for index in range(len(first.data))]
+    examples = [(fit(image) if fit else image, truth) for image, truth in examples]
+    step = task.evaluation_batch(processes.device)
+    batches = [
+        task.inputs(task.collate(examples[start : start + step])[0], processes.device)
+        for start in range(0, len(examples), step)
     ]
+
+    def whole() -> None:
+        model.load = lambda: network
+        evaluation = Evaluation(model, folder, EvaluationOptions())
+        list(run_evaluations([evaluation], processes, lambda share, total: None))
 
     @torch.no_grad()
     def bare() -> None:
         for batch in batches:
-            scoring.task.predict(model, batch)
+            task.predict(network, batch)
 
-    ours, plain = timed(lambda: scoring.run(world, lambda share: None), bare)
-    return len(scoring.data) / ours, len(scoring.data) / plain
+    ours, plain = timed(whole, bare)
+    return len(examples) / ours, len(examples) / plain
 
 
 def rows() -> Rows:
     yield "Model", "Training", "Bare", "Share", "Evaluation", "Bare", "Share"
     folders = datasets()
-    with join() as world:
+    with join() as processes:
         for kind, model, size, batch_size, steps in CASES:
             sizes = {"size": size, "batch_size": batch_size, "iterations": steps}
             # Whichever loop met a new image size first would pay for preparing its kernels.
             scale = (1, 1) if kind == "detect" else None
             training = presets.load(Training, kind, learning_rate=1e-5, scale=scale, **sizes)
-            source = Source(Path(folders[kind]), Reading(split="all"))
-            course = SupervisedCourse(kind, [(source, 1)], Recipe(model))
-            *trained, out = training_rates(course, training, world)
-            evaluated = evaluation_rates(Scoring(open_subject(out), source, Questions()), world)
+            source = DataFolder(Path(folders[kind]), DataOptions(split="all"))
+            job = SupervisedJob(kind, [(source, 1)], ModelOptions(model))
+            *trained, out = training_rates(job, training, processes)
+            evaluated = evaluation_rates(out, source, processes)
             cells = (
                 (f"{a:.4g}", f"{b:.4g}", f"{100 * a / b:.0f} %") for a, b in (trained, evaluated)
             )

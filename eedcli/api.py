@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from eedcli import presets
 from eedcli.cluster import allowed_cores
 from eedcli.data.images.modes import working_pixels
 from eedcli.errors import UsageError
-from eedcli.methods.eed.solve import solve
 from eedcli.methods.scale import Planes, finish
-from eedcli.settings import Diffusion
+from eedcli.operations.diffuse import Diffuse
+from eedcli.pipeline.operation import Context, Transform, seed_for
 
 ImageT = TypeVar("ImageT")
-Method = Callable[[Planes], Planes]
+Method = Callable[[Planes, int], Planes]
 
 # Resampling overshoots 0..1 a little. Normalised images and the scale 0..255 go much further.
 FLOAT_RANGE = (-0.3, 1.3)
@@ -40,22 +39,14 @@ def diffuse(
     `steps`, `solver` ("fast" unless the preset says otherwise) and `settings` such as `kappa`
     override the preset. `threads` defaults to all allowed cores.
     """
-    chosen = presets.load(Diffusion, preset, steps=steps, solver=solver, **settings)
-    return diffuse_with(single_count(chosen), image, threads)
+    operation = Diffuse.from_preset(preset, steps=steps, solver=solver, **settings)
+    return apply(single_result(operation), image, threads=threads)
 
 
-def single_count(settings: Diffusion) -> Diffusion:
-    if len(settings.steps) > 1:
-        raise UsageError("One image comes back, so give one step count.")
-    return settings
-
-
-def diffuse_with(chosen: Diffusion, image: ImageT, threads: int | None) -> ImageT:
-    def method(planes: Planes) -> Planes:
-        [result] = solve(planes, chosen, threads or _default_threads())
-        return result
-
-    return apply(method, image, stretch=chosen.stretch)
+def single_result(operation: Transform) -> Transform:
+    if operation.varies and len(operation.variants()) > 1:
+        raise UsageError(f"One image comes back, so give one value of {operation.varies}.")
+    return operation
 
 
 def _default_threads() -> int:
@@ -64,37 +55,44 @@ def _default_threads() -> int:
     return 1 if in_data_loader else allowed_cores()
 
 
-def apply(method: Method, image: ImageT, *, stretch: bool = False) -> ImageT:
-    """Run a method on any kind of image that `diffuse` takes."""
+def apply(operation: Transform, image: ImageT, seed: int = 0, threads: int | None = None) -> ImageT:
+    """Run an operation on any kind of image that `diffuse` takes."""
+    context = Context(threads=threads or _default_threads())
+
+    def method(planes: Planes, white: int) -> Planes:
+        seeds = [seed_for(seed, str(index)) for index in range(len(planes))]
+        [result] = operation.on_planes(planes, seeds, context)
+        return finish(result, white, whole=white > 1, stretch=operation.stretch)
+
     result: Any
     torch = sys.modules.get("torch")
     if isinstance(image, Image.Image):
-        pixels = _on_array(method, working_pixels(image), stretch)
+        pixels = _on_array(method, working_pixels(image))
         result = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
         result.info = {k: v for k, v in image.info.items() if k != "transparency"}
         if image.mode == "CMYK":
             result.info.pop("icc_profile", None)
     elif isinstance(image, np.ndarray):
-        result = _on_array(method, image, stretch)
+        result = _on_array(method, image)
     elif torch is not None and isinstance(image, torch.Tensor):
-        result = _on_tensor(method, image, stretch)
+        result = _on_tensor(method, image)
     else:
         raise TypeError(f"Expected a PIL image, an array or a tensor, not {type(image).__name__}.")
     return result
 
 
-def _on_array(method: Method, image: NDArray[Any], stretch: bool) -> NDArray[Any]:
+def _on_array(method: Method, image: NDArray[Any]) -> NDArray[Any]:
     if image.ndim not in (2, 3) or np.atleast_3d(image).shape[2] > 4 or not image.size:
         raise UsageError(f"An array must be HW, or HWC with 1 to 4 channels, not {image.shape}.")
     white = _white(image.dtype.name)
     planes = np.atleast_3d(image).transpose(2, 0, 1)[None].astype(np.float32)
-    colour = _on_planes(method, planes, white, stretch)
+    colour = _on_planes(method, planes, white)
     result = image.copy()
     np.atleast_3d(result)[..., : colour.shape[1]] = colour[0].transpose(1, 2, 0)
     return result
 
 
-def _on_tensor(method: Method, image: Any, stretch: bool) -> Any:
+def _on_tensor(method: Method, image: Any) -> Any:
     if image.ndim not in (3, 4) or image.shape[-3] > 4 or 0 in image.shape[-3:]:
         shape = tuple(image.shape)
         raise UsageError(f"A tensor must be CHW or NCHW with 1 to 4 channels, not {shape}.")
@@ -103,12 +101,12 @@ def _on_tensor(method: Method, image: Any, stretch: bool) -> Any:
     batch = result if image.ndim == 4 else result[None]
     if len(batch):
         planes = batch.float().clone()
-        colour = _on_planes(method, planes.numpy() if planes.is_cpu else planes, white, stretch)
+        colour = _on_planes(method, planes.numpy() if planes.is_cpu else planes, white)
         batch[:, : colour.shape[1]] = sys.modules["torch"].as_tensor(colour)
     return result
 
 
-def _on_planes(method: Method, planes: Planes, white: int, stretch: bool) -> Planes:
+def _on_planes(method: Method, planes: Planes, white: int) -> Planes:
     colour = planes[:, : 1 if planes.shape[1] < 3 else 3]
     if white == 1:
         low, high = float(colour.min()), float(colour.max())
@@ -118,7 +116,7 @@ def _on_planes(method: Method, planes: Planes, white: int, stretch: bool) -> Pla
                 "depends on the scale: divide by the white level, and normalise afterwards."
             )
     colour *= 255 / white
-    return finish(method(colour), white, whole=white > 1, stretch=stretch)
+    return method(colour, white)
 
 
 def _white(dtype: str) -> int:

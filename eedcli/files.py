@@ -3,17 +3,21 @@
 import csv
 import hashlib
 import io
+import json
 import os
 import secrets
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from eedcli.errors import UsageError
+from eedcli.errors import UsageError, cause_of, some
 
 StrPath = str | os.PathLike[str]
 
+VERSION = 1
+LITTER = {".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", "lost+found", "__pycache__"}
 RECORD_PREFIX = ".eed"
 PART_PREFIX = ".eed-part-"
 
@@ -25,6 +29,35 @@ def digest(data: bytes) -> str:
 def file_digest(path: StrPath) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(facts: Iterable[str]) -> str:
+    return digest(os.fsencode("\0".join(facts)))
+
+
+def check_version(record: Mapping[str, Any], path: StrPath) -> None:
+    """Every format is at version 1."""
+    if str(version := record.get("version", VERSION)) != str(VERSION):
+        raise UsageError(f"{path} has version {version!r}, of a newer eed. Upgrade eed.")
+
+
+def write_record(path: Path, record: Mapping[str, Any], *, replace: bool = True) -> None:
+    text = json.dumps({"version": VERSION, **record}, indent=2)
+    write_whole(path, f"{text}\n".encode(), replace=replace)
+
+
+@contextmanager
+def reading_record(path: Path, cure: str) -> Iterator[dict[str, Any]]:
+    """Whatever it turns out to lack while it is being read means that it is damaged."""
+    try:
+        check_version(record := json.loads(path.read_bytes()), path)
+        yield record
+    except (FileNotFoundError, NotADirectoryError, UsageError):
+        raise
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {cause_of(error)}.") from None
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        raise UsageError(f"{path} is damaged. {cure}") from None
 
 
 def part_tag(owner: str) -> str:
@@ -74,9 +107,18 @@ def check_outside(out: Path, datasets: Iterable[StrPath]) -> None:
             raise UsageError(f"--out {out} is inside the data {data}. Choose a place beside it.")
 
 
-def has_content(folder: Path) -> bool:
-    """Besides what another process is writing, or a killed one left."""
-    return any(not path.name.startswith(PART_PREFIX) for path in folder.glob("*"))
+def require_own(folder: Path, marker: str, what: str, flag: str = "--out") -> None:
+    """A folder is ours if it has the marker, or nothing but litter and unfinished files."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file, and a {what} needs a folder.")
+    # Listed first: whoever put files here wrote the marker before them.
+    names = sorted(set(os.listdir(folder)) - LITTER) if folder.exists() else []
+    foreign = [name for name in names if not name.startswith((PART_PREFIX, "._"))]
+    if foreign and not (folder / marker).exists():
+        raise UsageError(
+            f"{folder} is not empty ({some(foreign, 3)}) and is no {what} of eed's. "
+            f"Choose a new or empty {flag}."
+        )
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

@@ -9,10 +9,9 @@ import yaml
 from pydantic import ValidationError
 
 from eedcli.errors import UsageError, cause_of
-from eedcli.files import StrPath
-from eedcli.settings import Settings
+from eedcli.files import StrPath, check_version
+from eedcli.settings import Diffusion, Settings
 
-FORMAT_VERSION = 1
 MAX_BYTES = 65_536
 MAX_NESTING = 8
 
@@ -36,6 +35,10 @@ def locate(preset: StrPath) -> Path:
             f"{preset} is neither a preset ({', '.join(shipped())}) nor a file. See `eed presets`."
         )
     return Path(preset)
+
+
+def command_of(preset: StrPath) -> str:
+    return str(read(locate(preset)).get("command", Diffusion.command))
 
 
 def load(
@@ -72,11 +75,6 @@ def read_named(name: str, subfolder: str, unknown: str) -> tuple[Path, dict[str,
     values = read(path)
     check_version(values, path)
     return path, values
-
-
-def check_version(values: dict[str, Any], source: StrPath) -> None:
-    if str(version := values.get("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
-        raise UsageError(f"{source}: version {version!r} is unknown; this eed reads version 1.")
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """What each method may be asked for. Unstable or senseless values cannot be constructed."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
@@ -24,11 +26,41 @@ Number = Annotated[float, BeforeValidator(_number)]
 Count = Annotated[int, BeforeValidator(_number)]
 
 
+@dataclass(frozen=True)
+class Flag:
+    """Makes a setting a flag of its command."""
+
+    help: str
+    metavar: str | None = None
+    has_opposite: bool = True
+    is_path: bool = False
+
+
+# Weights count by their hash, and not by where they are.
+Weights = Annotated[
+    Path | None,
+    Field(exclude=True),
+    Flag("A run of `eed train`, or its file.  [default: those shipped]", is_path=True),
+]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     command: ClassVar[str]
     default_preset: ClassVar[str]
+
+    @classmethod
+    def flags(cls) -> list[tuple[str, Any, Flag]]:
+        """Each with its setting's name and type."""
+        marked = (
+            (name, field, mark)
+            for name, field in cls.model_fields.items()
+            for mark in field.metadata
+        )
+        return [
+            (name, field.annotation, mark) for name, field, mark in marked if isinstance(mark, Flag)
+        ]
 
     @classmethod
     def merged(cls, values: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
@@ -40,15 +72,27 @@ class Diffusion(Settings):
     default_preset = "mild"
 
     # Below 1e-4 the squared determinant of the structure tensor leaves float32.
-    kappa: Annotated[Number, Field(ge=1e-4, le=1e6)]
-    kernel_size: Annotated[Count, Field(ge=1, le=255)]
-    sigma: Annotated[Number, Field(ge=1e-3, le=1e6)]
-    steps: tuple[Annotated[Count, Field(ge=1, le=MAX_STEPS)], ...] = Field(max_length=100)
+    kappa: Annotated[
+        Number, Field(ge=1e-4, le=1e6), Flag("Contrast parameter, such as 0.1 or 1/15.", "K")
+    ]
+    kernel_size: Annotated[
+        Count, Field(ge=1, le=255), Flag("Taps of the Gaussian; any odd number.", "K")
+    ]
+    sigma: Annotated[Number, Field(ge=1e-3, le=1e6), Flag("Deviation of the Gaussian.", "S")]
+    steps: Annotated[
+        tuple[Annotated[Count, Field(ge=1, le=MAX_STEPS)], ...],
+        Field(max_length=100),
+        Flag("Several counts make DST/<steps>/ each.", "N[,N...]"),
+    ]
     tau: Annotated[Number, Field(gt=0)]
     alpha: Number
-    orientation_smoothing: bool
-    solver: Literal["fast", "exact"] = "fast"
-    stretch: bool = False
+    orientation_smoothing: Annotated[bool, Flag("Without it, this is classic EED.")]
+    solver: Annotated[
+        Literal["fast", "exact"], Flag("exact takes every step.  [default: fast]")
+    ] = "fast"
+    stretch: Annotated[
+        bool, Flag("Stretch each result to the full range, as the authors' tool does.")
+    ] = False
 
     @field_validator("steps", mode="before")
     @classmethod
@@ -86,37 +130,6 @@ class Diffusion(Settings):
         if not 0.25 <= alpha <= 0.5:
             raise ValueError("should be from 0.25 to 0.5, or the steps can be unstable")
         return alpha
-
-
-class Texturizing(Settings):
-    command = "texturize"
-    default_preset = "translate"
-
-    transform: Literal["translate", "rotate", "adain"]
-    strength: Annotated[Number, Field(ge=0, le=10)]
-
-
-class Stylizing(Settings):
-    command = "stylize"
-    default_preset = "stylize"
-
-    alpha: Annotated[Number, Field(ge=0, le=1)]
-    cue_conflict: bool = False
-
-
-class Shuffling(Settings):
-    command = "shuffle"
-    default_preset = "shuffle"
-
-    cells: Annotated[Count, Field(ge=1, le=65_536)]
-
-
-class Cropping(Settings):
-    command = "crop-classes"
-    default_preset = "crops"
-
-    classes: str | None = None
-    min_size: Annotated[Count, Field(ge=1)]
 
 
 class Training(Settings):

@@ -1,6 +1,5 @@
 """The methods as torchvision v2 transforms. Masks, boxes and labels pass through untouched."""
 
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,18 +8,20 @@ from torchvision import tv_tensors
 from torchvision.transforms import v2
 
 from eedcli import api, presets
+from eedcli.errors import UsageError
 from eedcli.files import StrPath
-from eedcli.methods.scale import Planes
-from eedcli.operations import texturize
-from eedcli.operations.stylizer import Stylizer, list_styles
-from eedcli.run.operation import seed_for
-from eedcli.settings import Diffusion, Stylizing, Texturizing
+from eedcli.operations import OPERATIONS, diffuse, operation_named, stylize, texturize
+from eedcli.pipeline.operation import Transform
 
-__all__ = ["Diffuse", "Stylize", "Texturize"]
+__all__ = ["Apply", "Diffuse", "Stylize", "Texturize"]
 
 
 class _ImageTransform(v2.Transform):  # type: ignore[misc]
     """Draws one seed per call from torch's generator, which DataLoader seeds for each worker."""
+
+    def __init__(self, operation: Transform, threads: int | None = 1) -> None:
+        super().__init__()
+        self.operation, self.threads = api.single_result(operation), threads
 
     def _needs_transform_list(self, flat_inputs: list[Any]) -> list[bool]:
         if any(isinstance(item, tv_tensors.Image | tv_tensors.Video) for item in flat_inputs):
@@ -37,23 +38,23 @@ class _ImageTransform(v2.Transform):  # type: ignore[misc]
         return candidates
 
     def make_params(self, flat_inputs: list[Any]) -> dict[str, Any]:
-        return {"seed": int(torch.randint(2**62, ()))}
+        return {"seed": int(torch.randint(2**62, ())) if self.operation.seeded else 0}
 
     def transform(self, image: Any, params: dict[str, Any]) -> Any:
-        if not isinstance(image, tv_tensors.TVTensor):
-            return self._on_image(image, params["seed"])
-        return tv_tensors.wrap(
-            self._on_image(image.as_subclass(torch.Tensor), params["seed"]), like=image
-        )
+        is_wrapped = isinstance(image, tv_tensors.TVTensor)
+        bare = image.as_subclass(torch.Tensor) if is_wrapped else image
+        result = api.apply(self.operation, bare, params["seed"], self.threads)
+        return tv_tensors.wrap(result, like=image) if is_wrapped else result
 
-    def _on_image(self, image: Any, seed: int) -> Any:
-        def method(planes: Planes) -> Planes:
-            return self._on_planes(planes, [seed_for(seed, str(i)) for i in range(len(planes))])
 
-        return api.apply(method, image)
+class Apply(_ImageTransform):
+    """Any preset that changes only the photograph. `settings` override it."""
 
-    def _on_planes(self, planes: Planes, seeds: list[int]) -> Planes:
-        raise NotImplementedError
+    def __init__(self, preset: StrPath, **settings: Any) -> None:
+        command = presets.command_of(preset)
+        if command not in OPERATIONS or not issubclass(kind := operation_named(command), Transform):
+            raise UsageError(f"{preset} is no preset that changes only the photograph.")
+        super().__init__(kind.from_preset(preset, **settings))
 
 
 class Diffuse(_ImageTransform):
@@ -68,15 +69,8 @@ class Diffuse(_ImageTransform):
         threads: int | None = None,
         **settings: Any,
     ) -> None:
-        super().__init__()
-        chosen = presets.load(Diffusion, preset, steps=steps, solver=solver, **settings)
-        self.settings, self.threads = api.single_count(chosen), threads
-
-    def make_params(self, flat_inputs: list[Any]) -> dict[str, Any]:
-        return {"seed": 0}
-
-    def _on_image(self, image: Any, seed: int) -> Any:
-        return api.diffuse_with(self.settings, image, self.threads)
+        operation = diffuse.Diffuse.from_preset(preset, steps=steps, solver=solver, **settings)
+        super().__init__(operation, threads)
 
 
 class Texturize(_ImageTransform):
@@ -85,12 +79,8 @@ class Texturize(_ImageTransform):
     def __init__(
         self, strength: float = 0.25, transform: str = "translate", weights: StrPath | None = None
     ) -> None:
-        super().__init__()
-        settings = presets.load(Texturizing, strength=strength, transform=transform)
-        self.operation = texturize.Texturize(settings, Path(weights) if weights else None)
-
-    def _on_planes(self, planes: Planes, seeds: list[int]) -> Planes:
-        return self.operation.on_planes(planes, seeds)
+        kind = texturize.Texturize
+        super().__init__(kind.from_preset(strength=strength, transform=transform, weights=weights))
 
 
 class Stylize(_ImageTransform):
@@ -103,11 +93,7 @@ class Stylize(_ImageTransform):
         weights: StrPath | None = None,
         encoder: str | None = None,
     ) -> None:
-        super().__init__()
-        self.styles = list_styles(Path(styles))
-        alpha = presets.load(Stylizing, alpha=alpha).alpha
-        self.stylizer = Stylizer(Path(weights) if weights else None, encoder, alpha)
-
-    def _on_planes(self, planes: Planes, seeds: list[int]) -> Planes:
-        styles = [self.styles[seed % len(self.styles)] for seed in seeds]
-        return self.stylizer(planes, styles, seeds)
+        kind = stylize.Stylize
+        super().__init__(
+            kind.from_preset(styles=styles, alpha=alpha, weights=weights, encoder=encoder)
+        )

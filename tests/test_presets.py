@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from eedcli import presets
 from eedcli.errors import UsageError
-from eedcli.settings import Diffusion, Settings
+from eedcli.operations import operation_named
+from eedcli.settings import Diffusion, Training
 
 CLEAN = "kappa: 1/20\nsigma: 1e0\nsteps: [10, 20]\n"
 
@@ -27,7 +28,7 @@ def test_the_papers_presets():
 def test_printed_preset_loads_as_the_same(eed, name):
     Path("copy.yaml").write_text(eed("presets", name).out)
     command = presets.read(Path("copy.yaml"))["command"]
-    [kind] = (kind for kind in Settings.__subclasses__() if kind.command == command)
+    kind = Training if command == "train" else operation_named(command).settings_type
     assert presets.load(kind, "copy.yaml") == presets.load(kind, name)
     assert name in eed("presets").out
 

@@ -34,11 +34,25 @@ def show_json(record: dict[str, Any]) -> None:
     print(json.dumps(record))
 
 
-def show_table(rows: Iterable[Sequence[str]]) -> None:
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+def show_table(rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+    """Folded to fit a terminal. In a pipe, each row is one whole line."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    on_terminal = sys.stdout.isatty()
+    lines = box.SIMPLE_HEAD if on_terminal and header else None
+    table = Table(box=lines, show_header=bool(header), show_edge=False, pad_edge=False)
+    body = [[Text(printable(cell)) for cell in row] for row in rows]  # Names are never markup.
+    for heading in header or [""] * len(body[0] if body else ()):
+        table.add_column(Text(printable(heading)), overflow="fold")
+    for row in body:
+        table.add_row(*row)
+    console = Console(width=None if on_terminal else 1_000_000, force_terminal=on_terminal)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def duration(seconds: float) -> str:
@@ -97,6 +111,10 @@ class Progress:
     def clear(self) -> None:
         if self._bar is not None:
             self._bar.clear()
+
+    def restart(self) -> None:
+        self.clear()
+        self.started, self._done = time.monotonic(), 0.0
 
     def close(self) -> None:
         if self._bar is not None:

@@ -1,109 +1,82 @@
-"""From a dataset command's flags to a run of the pipeline."""
+"""A command for each operation, with a flag for each of its settings."""
 
 import os
-import time
-from collections import Counter
 from contextlib import closing
-from functools import partial
+from inspect import cleandoc
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, get_args
 
-from eedcli import devices, presets
-from eedcli.cli.console import Progress
-from eedcli.cli.report import Report
-from eedcli.cluster import Shard, allowed_cores, parse_shard
-from eedcli.data.discovery.selection import Selection
+import click
+
+from eedcli.cli.flags import EXISTING, dataset_flags
 from eedcli.errors import UsageError
-from eedcli.run import single
-from eedcli.run.journal import TRANSFORMED
-from eedcli.run.listing import parse_list
-from eedcli.run.operation import Operation
-from eedcli.run.options import Options
-from eedcli.run.pipeline import Summary, execute
-from eedcli.run.plan import make_plan
-from eedcli.run.worker import FAILED, Result
+from eedcli.operations import OPERATIONS, operation_named
+
+if TYPE_CHECKING:
+    from eedcli.pipeline.options import Options
 
 
-def settings_from(kind: type[presets.S], flags: dict[str, Any]) -> presets.S:
-    """Takes the preset and the method's own flags out of `flags`."""
-    own = {name: flags.pop(name) for name in kind.model_fields if name in flags}
-    return presets.load(kind, flags.pop("preset"), **own)
+class OperationCommand(click.Command):
+    """Loads its operation only when it is called, or asked for help."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, help=OPERATIONS[name][1])
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if not self.params:
+            operation = operation_named(str(self.name))
+            fields = operation.settings_type.flags()
+            self.params = [*(_option(*field) for field in fields), *_duplicate.params]
+            self.help = f"{self.help}\n\n{cleandoc(operation.__doc__ or '')}"
+            self.callback = _duplicate.callback
+        return super().get_params(ctx)
 
 
-def make_duplicate(
-    operation: Operation,
+def _option(name: str, annotation: Any, flag: Any) -> click.Option:
+    spelled = name.replace("_", "-")
+    if annotation is bool:
+        forms = f"--{spelled}" + f"/--no-{spelled}" * flag.has_opposite
+        return click.Option([forms], is_flag=True, default=None, help=flag.help)
+    choices = get_args(annotation)
+    kind = click.Choice(choices) if choices and all(type(c) is str for c in choices) else None
+    kind = EXISTING if Path in choices else kind  # type: ignore[assignment]
+    return click.Option([f"--{spelled}"], type=kind, metavar=flag.metavar, help=flag.help)
+
+
+@click.command()
+@dataset_flags
+def _duplicate(
     src: str,
     dst: str,
+    preset: str | None,
+    options: "Options",
     dry_run: bool,
     as_json: bool,
     quiet: bool,
-    **flags: Any,
+    **settings: Any,
 ) -> None:
+    from eedcli.cli.printer import DuplicatePrinter
+    from eedcli.pipeline import single
+    from eedcli.pipeline.execute import execute
+    from eedcli.pipeline.plan import make_plan
+
+    command = str(click.get_current_context().command.name)
+    operation = operation_named(command).from_preset(preset, **settings)
     if not dst:
         raise UsageError("DST is empty. Is a shell variable unset?")
-    options = options_from(**flags)
-    report = Report(dst, Progress("photographs", quiet=quiet), as_json=as_json, quiet=quiet)
-    with closing(report.bar):
-        if src != single.STREAM and os.path.isdir(src):
-            summary = duplicate_folder(operation, src, dst, options, report, dry_run)
-            if summary and summary.counts[FAILED]:
-                raise SystemExit(1)
-        else:
-            _image(operation, src, dst, options, report, dry_run)
-
-
-def options_from(
-    layout: str | None = None,
-    images: tuple[str, ...] = (),
-    keep: tuple[str, ...] = (),
-    files_from: BinaryIO | None = None,
-    shard: str | None = None,
-    workers: int | None = None,
-    **same_names: Any,
-) -> Options:
-    return Options(
-        selection=Selection.of(layout, images, keep),
-        only=parse_list(files_from.read()) if files_from else None,
-        shard=Shard() if shard is None else parse_shard(shard),
-        workers=workers or allowed_cores(),
-        **same_names,
-    )
-
-
-def _devices(operation: Operation, options: Options) -> list[str]:
-    return devices.choose(options.device) if operation.uses_device else [devices.CPU]
-
-
-def duplicate_folder(
-    operation: Operation, src: str, dst: str, options: Options, report: Report, dry_run: bool
-) -> Summary | None:
-    if dst == single.STREAM:
+    is_folder = src != single.STREAM and os.path.isdir(src)
+    if dst == single.STREAM and is_folder:
         raise UsageError("Only one image can go to standard output, and SRC is a folder.")
-    plan = make_plan(operation, Path(src), Path(dst), options)
-    if dry_run:
-        report.dry_run(plan)
-        return None
-    chosen = _devices(operation, options)
-    report.begin(plan, chosen)
-    summary = execute(plan, chosen, report)
-    report.end(summary, options.shard)
-    return summary
-
-
-def _image(
-    operation: Operation, src: str, dst: str, options: Options, report: Report, dry_run: bool
-) -> None:
-    paths = single.targets(operation, src, dst, options)
-    if dst == single.STREAM and report.as_json:
+    if dst == single.STREAM and as_json:
         raise UsageError("--json and the image cannot both go to standard output.")
-    if dry_run:
-        report.dry_run_of_image(src, list(paths.values()))
-        return
-    device = _devices(operation, options)[0]
-    report.bar.started = time.monotonic()
-    single.transform_one(
-        operation, src, paths, options, device, partial(report.bar.advance, total=1)
-    )
-    if dst != single.STREAM:
-        report.result(Result(src, TRANSFORMED, list(paths.values())))
-        report.end(Summary(Counter({TRANSFORMED: 1}), 1, 1), options.shard)
+    with closing(DuplicatePrinter(dst, as_json=as_json, quiet=quiet)) as printer:
+        if not is_folder:
+            paths = single.targets(operation, src, dst, options)
+            if not dry_run:
+                single.transform_one(operation, src, paths, options, printer.advance)
+            if dry_run or dst != single.STREAM:
+                printer.image(src, list(paths.values()), dry_run=dry_run)
+        elif dry_run:
+            printer.dry_run(make_plan(operation, Path(src), Path(dst), options))
+        elif execute(make_plan(operation, Path(src), Path(dst), options), printer).failed:
+            raise SystemExit(1)

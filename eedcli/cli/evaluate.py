@@ -1,9 +1,17 @@
+from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from eedcli.cli import flags as shared
+from eedcli.cli.console import Progress, printable, say, show, show_json, show_table
+from eedcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from eedcli.learning.data import DataOptions
+    from eedcli.report.export import Report
 
 
 class _ManyAfterOn(click.Command):
@@ -58,19 +66,86 @@ def _numbers(ctx: click.Context, param: click.Parameter, text: str | None) -> tu
     callback=_numbers,
     help="Mean qualities on diffused and shuffled data, to score the cues of a single model.",
 )
-@shared.reading_flags
+@shared.sample_flags
 @click.option("--out", type=click.Path(path_type=Path), help="A folder for tables and figures.")
 @click.option("--shard", type=click.Choice(["slurm"]), help="srun's tasks evaluate together.")
 @shared.device_flag
 @shared.workers_flag
 @shared.json_flag
 @shared.quiet_flag
-def evaluate(**flags: Any) -> None:
+def evaluate(
+    models: tuple[str, ...],
+    on: tuple[Path, ...],
+    classes: str | None,
+    fgsm: tuple[float, ...],
+    segments: bool,
+    pooling: str,
+    cue_means: tuple[float, float],
+    data_options: "DataOptions",
+    out: Path | None,
+    shard: str | None,
+    device: str,
+    workers: int | None,
+    as_json: bool,
+    quiet: bool,
+) -> None:
     """Score models on datasets, or write the report of a study.
 
     MODEL is a run's folder, timm:NAME, py:module:function, or predictions:DIR with saved masks.
     """
     shared.need_train_extra()
-    from eedcli.cli.evaluation import run_evaluation
+    from eedcli.data.labels.classes import chosen_classes
+    from eedcli.files import check_outside
+    from eedcli.learning.data import DataOptions
+    from eedcli.learning.evaluation.evaluation import EvaluationOptions
+    from eedcli.learning.evaluation.matrix import evaluate_models
+    from eedcli.learning.processes import join
+    from eedcli.report.export import check_folder, report_of, write_report
+    from eedcli.studies.assessment import study_reports
 
-    run_evaluation(**flags)
+    options = EvaluationOptions(
+        chosen_classes(classes), tuple(sorted(set(fgsm))), segments, pooling
+    )
+    if out and on:
+        check_folder(out)
+        check_outside(out, on)
+    if not on and (options != EvaluationOptions() or data_options != DataOptions() or cue_means):
+        raise UsageError("Give --on DATA. A study's own evaluation is set in its file.")
+    with (
+        join(device, workers, shard) as processes,
+        closing(Progress("evaluations", quiet=quiet or not processes.leads)) as bar,
+    ):
+        reports: Iterable[tuple[Report, Path | None]]
+        if on:
+            results = evaluate_models(models, on, data_options, options, processes, bar.advance)
+            results.cue_means = cue_means or None
+            reports = [(report_of(results, with_figures=bool(out) and processes.leads), out)]
+        else:
+            reports = study_reports(list(map(Path, models)), out, processes, bar.advance)
+        for report, folder in reports:
+            bar.restart()
+            if processes.leads:
+                if folder:
+                    write_report(report, folder)
+                _print(report, folder, as_json=as_json, quiet=quiet)
+
+
+def _print(report: "Report", folder: Path | None, *, as_json: bool, quiet: bool) -> None:
+    from eedcli.learning.data import samples_text
+
+    results = report.results
+    if as_json:
+        show_json(results.to_json())
+    for table in () if as_json else report.tables:
+        show(table.title)
+        show_table(table.rows, table.header)
+        show("")
+    if quiet:
+        return
+    for data in results.datasets:
+        score = results.cells[results.models[0], data].first
+        say(printable(f"{data}: {samples_text(score.samples, score.split, score.skipped)}"))
+    if results.cue_sets and len(results.models) == 1 and not results.cue_means:
+        say("Cue-decomposition scores need a second model, or --cue-means.")
+    if folder:
+        say(printable(f"Wrote {folder / 'report.html'}, with its tables and figures beside it."))

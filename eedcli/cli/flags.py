@@ -1,13 +1,20 @@
 """The arguments and flags that all dataset commands share."""
 
 from collections.abc import Callable
+from functools import wraps
 from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 import click
 
 from eedcli.errors import UsageError
+from eedcli.weights import VGG16
+
+if TYPE_CHECKING:
+    from eedcli.learning.data import DataOptions
+    from eedcli.pipeline.options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -63,14 +70,11 @@ seed_flag = click.option(
     help="Of all that is random.",
 )
 EXISTING = click.Path(exists=True, path_type=Path)
-weights_flag = click.option(
-    "--weights", type=EXISTING, help="A run of `eed train`, or its file.  [default: those shipped]"
-)
 styles_flag = click.option("--styles", type=EXISTING, help="A folder of style images, or one.")
 encoder_flag = click.option(
     "--encoder",
     metavar="NAME|FILE",
-    help="VGG16, from the hub or a file.  [default: timm/vgg16.tv_in1k]",
+    help=f"VGG16, from the hub or a file.  [default: {VGG16}]",
 )
 dry_run_flag = click.option(
     "--dry-run", is_flag=True, help="Show what would happen, and write nothing."
@@ -129,31 +133,81 @@ _SHARED = (
 )
 
 
+def bundled(name: str, build: Callable[..., object], *flags: Callable[[F], F]) -> Callable[[F], F]:
+    """Flags that reach a command as one typed argument, made by `build` from those it takes."""
+
+    def decorate(command: F) -> F:
+        @wraps(command)
+        def call(**given: Any) -> Any:
+            own = {key: given.pop(key) for key in signature(build).parameters if key in given}
+            return command(**given, **{name: build(**own)})
+
+        return stacked(cast(F, call), *flags)
+
+    return decorate
+
+
+def pipeline_options(
+    layout: str | None = None,
+    images: tuple[str, ...] = (),
+    keep: tuple[str, ...] = (),
+    files_from: BinaryIO | None = None,
+    link: Any = "copy",
+    format: Any = "same",
+    white_level: int | None = None,
+    seed: int = 0,
+    shard: str | None = None,
+    device: str = "auto",
+    workers: int | None = None,
+    batch_size: int | None = None,
+) -> "Options":
+    from eedcli.cluster import Shard, allowed_cores, parse_shard
+    from eedcli.data.discovery.selection import Selection
+    from eedcli.pipeline.listing import parse_list
+    from eedcli.pipeline.options import Options
+
+    only = parse_list(files_from.read()) if files_from else None
+    share, cores = Shard() if shard is None else parse_shard(shard), workers or allowed_cores()
+    selection = Selection.of(layout, images, keep)
+    return Options(
+        selection, only, link, format, white_level, seed, share, device, cores, batch_size
+    )
+
+
+def _data_options(
+    layout: str | None,
+    images: tuple[str, ...],
+    keep: tuple[str, ...],
+    white_level: int | None,
+    split: str | None = None,
+    skip_bad: bool = False,
+) -> "DataOptions":
+    from eedcli.data.discovery.selection import Selection
+    from eedcli.learning.data import DataOptions
+
+    return DataOptions(Selection.of(layout, images, keep), white_level, split, skip_bad)
+
+
 def stacked(command: F, *flags: Callable[[F], F]) -> F:
     for flag in reversed(flags):
         command = flag(command)
     return command
 
 
-def selection_flags(command: F) -> F:
-    return stacked(command, layout_flag, images_flag, keep_flag, white_level_flag)
-
-
-def reading_flags(command: F) -> F:
-    return stacked(
-        command,
-        selection_flags,
-        click.option("--split", metavar="NAME", help="[default: train, or val to evaluate]"),
-        click.option(
-            "--skip-bad",
-            is_flag=True,
-            help="Leave out damaged photographs, and those with no fitting label.",
-        ),
-    )
-
-
-def dataset_flags(command: F) -> F:
-    return stacked(command, *_SHARED)
+SELECTION = layout_flag, images_flag, keep_flag, white_level_flag
+dataset_flags = bundled("options", pipeline_options, *_SHARED)
+photograph_flags = bundled("data_options", _data_options, *SELECTION)
+sample_flags = bundled(
+    "data_options",
+    _data_options,
+    *SELECTION,
+    click.option("--split", metavar="NAME", help="[default: train, or val to evaluate]"),
+    click.option(
+        "--skip-bad",
+        is_flag=True,
+        help="Leave out damaged photographs, and those with no fitting label.",
+    ),
+)
 
 
 _TRAIN_EXTRA = ("faster_coco_eval", "jinja2", "matplotlib", "segmentation_models_pytorch", "timm")

@@ -10,6 +10,7 @@ from eedcli.errors import UsageError, some
 
 if TYPE_CHECKING:
     from eedcli.data.inspection import Found, Inspection
+    from eedcli.pipeline.options import Options
 
 _ROWS = 40
 _TILES, _TILE_WIDTH = 12, 360
@@ -25,37 +26,33 @@ _TILES, _TILE_WIDTH = 12, 360
 @click.option(
     "--yaml", "as_yaml", is_flag=True, help="Print the description, to edit for --layout."
 )
-@shared.selection_flags
-@shared.workers_flag
+@shared.bundled("options", shared.pipeline_options, *shared.SELECTION, shared.workers_flag)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def inspect(
     data: Path,
     out: Path | None,
     as_yaml: bool,
     as_json: bool,
-    white_level: int | None,
-    workers: int | None,
-    **said: Any,
+    options: "Options",
 ) -> None:
     """Show how a dataset is read: its layout, splits, classes and targets, and what is not read."""
-    from eedcli.cluster import allowed_cores
     from eedcli.data import inspection
     from eedcli.data.describe import describe
-    from eedcli.data.discovery.selection import Selection
     from eedcli.data.labels.targets import Targets
-    from eedcli.data.sheet import check_sheet_path, label_sheet
     from eedcli.files import write_whole
-    from eedcli.run.opening import open_data
+    from eedcli.pipeline.opening import open_data
+    from eedcli.sheets.grid import check_sheet_path
+    from eedcli.sheets.labels import label_sheet
 
     if as_yaml and as_json:
         raise UsageError("Give --yaml or --json, not both.")
     if out:
         check_sheet_path(out, data)
-    opened = open_data(data, Selection.of(**said), white_level)
+    opened = open_data(data, options.selection, options.white_level)
     if not opened.dataset.groups:
         opened.dataset.refuse_doubt()
     with closing(Progress("labels", quiet=False)) as bar:
-        result = inspection.inspect(Targets(opened.dataset), workers or allowed_cores(), bar.update)
+        result = inspection.inspect(Targets(opened.dataset), options.workers, bar.update)
     if as_yaml:
         lines = describe(result.targets, result.doubts).splitlines()
         click.echo("\n".join(map(printable, lines)))
@@ -118,7 +115,7 @@ def _print_target(found: "Found") -> None:
     show(f"{noun.capitalize()}, from {some(found.files) or 'the names of folders or files'}")
     splits = dict.fromkeys([*found.splits, *found.unlabelled])
     rows = [(s, f"{found.splits.get(s, 0):,}", f"{found.unlabelled.get(s, 0):,}") for s in splits]
-    show_table([("Split", "Labelled", "Unlabelled"), *rows])
+    show_table(rows, ("Split", "Labelled", "Unlabelled"))
     show("")
     heading = "Boxes" if noun == "boxes" else "Photographs"
     _show_some(("Class", heading), [(name, f"{count:,}") for name, count in found.classes.items()])
@@ -130,6 +127,6 @@ def _print_target(found: "Found") -> None:
 
 
 def _show_some(header: tuple[str, str], rows: list[tuple[str, str]]) -> None:
-    show_table([header, *rows[:_ROWS]])
+    show_table(rows[:_ROWS], header)
     if len(rows) > _ROWS:
         show(f"and {len(rows) - _ROWS:,} more, which --json lists")

@@ -11,7 +11,7 @@ import click
 
 from eedcli import __version__
 from eedcli.cli.console import say
-from eedcli.cli.datasets import crop_classes, diffuse, shuffle, stylize, texturize
+from eedcli.cli.duplicate import OperationCommand
 from eedcli.cli.evaluate import evaluate
 from eedcli.cli.inspect import inspect
 from eedcli.cli.presets import presets
@@ -19,6 +19,7 @@ from eedcli.cli.preview import preview
 from eedcli.cli.train import train
 from eedcli.cli.verify import verify
 from eedcli.errors import STOP_SIGNALS, EedError, Stopped, cause_of
+from eedcli.operations import OPERATIONS
 
 
 class _Eed(click.Group):
@@ -34,12 +35,8 @@ class _Eed(click.Group):
 @click.group(
     cls=_Eed,
     commands=[
+        *map(OperationCommand, OPERATIONS),
         inspect,
-        diffuse,
-        texturize,
-        stylize,
-        shuffle,
-        crop_classes,
         verify,
         preview,
         presets,

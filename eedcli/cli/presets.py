@@ -19,4 +19,4 @@ def presets(name: str | None) -> None:
     rows = sorted((values["command"], name, values["description"]) for name, values in described)
     for use, paths in others.items():
         rows += [(use, name, read(path)["description"]) for name, path in paths.items()]
-    show_table([("For", "Name", "Description"), *rows])
+    show_table(rows, ("For", "Name", "Description"))

@@ -1,13 +1,14 @@
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from eedcli.cli import flags as shared
 from eedcli.cli.console import Progress, counted, duration, show, show_table
-from eedcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from eedcli.pipeline.options import Options
 
 
 @click.command()
@@ -20,7 +21,7 @@ from eedcli.errors import UsageError
     "names",
     multiple=True,
     metavar="NAME|FILE[,...]",
-    help="Of diffuse, texturize, stylize or shuffle. Repeatable.  [default: mild,strong]",
+    help="Of any command that keeps the tree. Repeatable.  [default: mild,strong]",
 )
 @click.option("--steps", metavar="N[,N...]", help="A column each, for diffuse presets.")
 @click.option("--strength", metavar="S[,S...]", help="A column each, for texturize presets.")
@@ -31,29 +32,38 @@ from eedcli.errors import UsageError
     "--width", default=480, show_default=True, type=click.IntRange(32, 4096), help="Of a tile."
 )
 @click.option("--contours", is_flag=True, help="Draw the masks' contours.")
-@shared.selection_flags
-@shared.device_flag
-@shared.workers_flag
-@shared.seed_flag
+@shared.bundled(
+    "options",
+    shared.pipeline_options,
+    *shared.SELECTION,
+    shared.device_flag,
+    shared.workers_flag,
+    shared.seed_flag,
+)
 @shared.quiet_flag
 def preview(
-    src: Path, out: Path, count: int, width: int, contours: bool, quiet: bool, **flags: Any
+    src: Path,
+    out: Path,
+    names: tuple[str, ...],
+    count: int,
+    width: int,
+    contours: bool,
+    options: "Options",
+    quiet: bool,
+    **settings: Any,
 ) -> None:
     """Try settings on a few of your photographs, and estimate the whole run's time and disk."""
     from eedcli import devices
-    from eedcli.cli.duplicate import options_from
-    from eedcli.data.sheet import check_sheet_path
     from eedcli.files import write_whole
-    from eedcli.operations import preview as sheets
+    from eedcli.sheets import preview as sheets
+    from eedcli.sheets.grid import check_sheet_path
 
     check_sheet_path(out, src)
-    chosen = [flags.pop(name) for name in ("names", "steps", "strength", "styles", "encoder")]
-    columns = [sheets.Column(*column) for column in _columns(*chosen)]
-    options = options_from(**flags)
-    cards = devices.choose(options.device)
+    columns, cards = list(sheets.columns_for(names, settings)), devices.choose(options.device)
     with closing(Progress("photographs", quiet=quiet)) as bar:
-        looks = {"count": count, "width": width, "contours": contours}
-        sheet, photographs = sheets.preview(src, columns, options, cards[0], bar.update, **looks)  # type: ignore[arg-type]
+        sheet, photographs = sheets.preview(
+            src, columns, options, cards[0], bar.update, count=count, width=width, contours=contours
+        )
     out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, sheet)
     if not quiet:
@@ -66,42 +76,3 @@ def preview(
 
 def _size(count: float) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"
-
-
-def _columns(
-    names: tuple[str, ...],
-    steps: str | None,
-    strengths: str | None,
-    styles: Path | None,
-    encoder: str | None,
-) -> Iterator[tuple[str, Any]]:
-    from eedcli import presets, settings
-    from eedcli.operations.diffuse import Diffuse
-    from eedcli.operations.shuffle import Shuffle
-    from eedcli.operations.texturize import Texturize
-
-    listed = [one for name in names for one in ([name] if Path(name).exists() else name.split(","))]
-    if not listed:
-        listed = ["translate"] * bool(strengths) + ["stylize"] * bool(styles)
-        listed = ["mild", "strong"] * bool(steps or not listed) + listed
-    for name in listed:
-        title = Path(name).stem
-        command = presets.read(presets.locate(name)).get("command", "diffuse")
-        if command == "diffuse":
-            for count in presets.load(settings.Diffusion, name, steps=steps).steps:
-                yield (
-                    f"{title} {count}",
-                    Diffuse(presets.load(settings.Diffusion, name, steps=count)),
-                )
-        elif command == "texturize":
-            for strength in strengths.split(",") if strengths else [None]:
-                chosen = presets.load(settings.Texturizing, name, strength=strength)
-                yield f"{title} {chosen.strength:g}", Texturize(chosen)
-        elif command == "shuffle":
-            yield title, Shuffle(presets.load(settings.Shuffling, name))
-        elif command == "stylize" and styles:
-            from eedcli.operations.stylize import Stylize
-
-            yield title, Stylize(presets.load(settings.Stylizing, name), styles, encoder=encoder)
-        else:
-            raise UsageError(f"{name} cannot be previewed. A stylize preset needs --styles.")

@@ -21,30 +21,30 @@ def verify(dst: Path, src: Path | None, workers: int | None, as_json: bool, quie
     Names what is wrong and exits with 1. Running the command that made DST again mends it.
     """
     from eedcli.cluster import allowed_cores
-    from eedcli.run import verify as checks
+    from eedcli.pipeline import verify as checks
 
     with closing(Progress("files", quiet=quiet)) as bar:
-        verdicts = list(checks.verify(dst, src, workers or allowed_cores(), bar.update))
-    for verdict in verdicts:
-        for key, problem in verdict.problems.items():
+        all_findings = list(checks.verify(dst, src, workers or allowed_cores(), bar.update))
+    for findings in all_findings:
+        for key, problem in findings.problems.items():
             if as_json:
-                show_json({"type": "problem", "file": str(verdict.root / key), "problem": problem})
+                show_json({"type": "problem", "file": str(findings.root / key), "problem": problem})
             else:
-                show(f"{verdict.root / key}: {problem}")
+                show(f"{findings.root / key}: {problem}")
         if as_json:
             show_json(
-                {"type": "summary", "destination": str(verdict.root), "source": verdict.source}
-                | {"files": verdict.files, "whole_source": verdict.whole_source}
-                | {"problems": len(verdict.problems)}
+                {"type": "summary", "destination": str(findings.root), "source": findings.source}
+                | {"files": findings.files, "whole_source": findings.whole_source}
+                | {"problems": len(findings.problems)}
             )
-        elif verdict.problems:
-            cure = "Run" if verdict.noted else "Delete the damaged files and run"
-            problems = counted(len(verdict.problems), "problem")
-            show(f"{verdict.root}: {problems}. {cure} the command that made it again.")
+        elif findings.problems:
+            cure = "Run" if findings.noted else "Delete the damaged files and run"
+            problems = counted(len(findings.problems), "problem")
+            show(f"{findings.root}: {problems}. {cure} the command that made it again.")
         elif not quiet:
-            scope = "" if verdict.whole_source else " (those listed with --files-from)"
-            against = verdict.source or "the recorded hashes, since the source is not at hand"
-            files = counted(verdict.files, "file")
-            show(f"{verdict.root}: {files}{scope}, complete and whole. Checked against {against}.")
-    if any(verdict.problems for verdict in verdicts):
+            scope = "" if findings.whole_source else " (those listed with --files-from)"
+            against = findings.source or "the recorded hashes, since the source is not at hand"
+            files = counted(findings.files, "file")
+            show(f"{findings.root}: {files}{scope}, complete and whole. Checked against {against}.")
+    if any(findings.problems for findings in all_findings):
         raise SystemExit(1)

@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from eedcli.errors import cause_of
-from eedcli.files import RECORD_PREFIX, file_digest, within
+from eedcli.files import LITTER, RECORD_PREFIX, file_digest, within
 
 MAX_DEPTH = 100
-
-_LITTER = {".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", "lost+found", "__pycache__"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +84,7 @@ def lineage(folder: str) -> Iterator[str]:
 
 
 def reason_to_leave_out(name: str) -> str | None:
-    if name in _LITTER or name.startswith("._"):
+    if name in LITTER or name == ".git" or name.startswith("._"):
         return "system litter"
     if name.startswith(RECORD_PREFIX):
         return "eed's record"

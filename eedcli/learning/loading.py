@@ -9,7 +9,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from eedcli.errors import EedError
-from eedcli.learning.world import World
+from eedcli.learning.processes import Processes
 
 _MAX_LOADERS = 12
 
@@ -25,17 +25,19 @@ class _Calls(Dataset[Any]):
             return error  # Raised in a worker, it would be wrapped in a traceback.
 
 
-def load_ahead(load: Callable[[Any], Any], indices: Sequence[Any], world: World) -> Iterator[Any]:
+def load_ahead(
+    load: Callable[[Any], Any], indices: Sequence[Any], processes: Processes
+) -> Iterator[Any]:
     """`map(load, indices)`, in other processes while a GPU computes. On a CPU the model needs
     every core, so loading takes turns with it, a batch on each."""
-    if world.device.type != "cuda":
+    if processes.device.type != "cuda":
         yield from _in_turns(load, indices)
         return
     for batch in DataLoader(
         _Calls(load),
         batch_size=None,
         sampler=indices,
-        num_workers=min(world.cores, _MAX_LOADERS),
+        num_workers=min(processes.cores, _MAX_LOADERS),
         multiprocessing_context="fork",
         pin_memory=True,
         collate_fn=lambda batch: batch,

@@ -3,8 +3,10 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import quote
+
+from pydantic import Field
 
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.images.orientation import upright
@@ -14,9 +16,11 @@ from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File, split_key
 from eedcli.errors import UsageError, some
 from eedcli.files import csv_text, digest
-from eedcli.run.operation import Context, Division, Loaded, Operation, Output, Sample
-from eedcli.run.options import Options
-from eedcli.settings import Cropping
+from eedcli.pipeline.operation import Context, Division, Loaded, Operation, Output, Sample
+from eedcli.pipeline.options import Options
+from eedcli.settings import Count, Flag, Settings
+
+_CLASSES_HELP = "A class set, a file, or own.  [default: crops11 for street scenes, else own]"
 
 
 def _folder_name(name: str) -> str:
@@ -24,13 +28,23 @@ def _folder_name(name: str) -> str:
     return escaped if escaped[:1] not in ("", ".") else f"_{escaped}"
 
 
-class CropClasses(Operation):
+class Cropping(Settings):
     command = "crop-classes"
+    default_preset = "crops"
+
+    classes: Annotated[
+        str | None, Field(exclude=True), Flag(_CLASSES_HELP, "SET", is_path=True)
+    ] = None
+    min_size: Annotated[Count, Field(ge=1), Flag("Least width and height.  [default: 32]", "PX")]
+
+
+class CropClasses(Operation):
+    """The crops come from boxes, instances or connected segments. index.csv says where each is
+    from."""
+
+    settings_type = Cropping
     seeded = uses_device = same_tree = False
     needs_dataset = True
-
-    def __init__(self, settings: Cropping) -> None:
-        self.settings = settings
 
     def divide(self, dataset: Dataset, options: Options) -> Division:
         targets = Targets(dataset)
@@ -49,7 +63,9 @@ class CropClasses(Operation):
         samples = [Sample(photo, labels.files[photo.key] + lists) for photo in photos]
         left_out = {file.key: "not part of a set of crops" for file in dataset.others}
         left_out |= {f.key: "no label" for f in dataset.photos if f.key not in labels.files}
-        return Division(samples, [], left_out)
+        own = self.settings.classes in (None, OWN) and not self._street
+        settings = {"classes": OWN if own else self._classes.to_json(), "labels": self._table}
+        return Division(samples, [], left_out, settings=settings)
 
     @property
     def _table(self) -> str | None:
@@ -68,11 +84,6 @@ class CropClasses(Operation):
                 f"--classes {name} has none of this dataset's classes: {some(own, 9)}."
             )
         return classes
-
-    def variants(self) -> dict[str, dict[str, Any]]:
-        own = self.settings.classes in (None, OWN) and not self._street
-        classes = OWN if own else self._classes.to_json()
-        return {"": {"min_size": self.settings.min_size, "classes": classes, "labels": self._table}}
 
     def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
         for item in batch:

@@ -1,34 +1,26 @@
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from eedcli.methods.eed.solve import solve
-from eedcli.operations.planes import pictures_from, planes_of
-from eedcli.run.operation import Context, Loaded, Operation, Output
+from eedcli.methods.scale import Planes
+from eedcli.pipeline.operation import Context, Transform
 from eedcli.settings import Diffusion
 
 
-@dataclass(frozen=True)
-class Diffuse(Operation):
-    command = "diffuse"
-    seeded = False
-    varies = "steps"
+class Diffuse(Transform):
+    """SRC is a dataset and DST its duplicate: the same files and labels, with the photographs
+    diffused. SRC may also be one image, or - for standard input. The default preset is mild."""
 
+    settings_type = Diffusion
     settings: Diffusion
-    always_in_folders: bool = False
-    """So that more step counts can join a single one later."""
+    seeded = False
+    varies = swept = "steps"
+    cue = "shape"
 
-    def _variant(self, steps: int) -> str:
-        return str(steps) if self.always_in_folders or len(self.settings.steps) > 1 else ""
+    @property
+    def stretch(self) -> bool:
+        return self.settings.stretch
 
-    def variants(self) -> dict[str, dict[str, Any]]:
-        shared = self.settings.model_dump()
-        return {self._variant(steps): shared | {"steps": steps} for steps in self.settings.steps}
-
-    def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
-        needed = tuple(n for n in self.settings.steps if self._variant(n) in context.variants)
-        settings = self.settings.model_copy(update={"steps": needed})
-        results = solve(planes_of(batch, context), settings, context.threads, context.progress)
-        for steps, planes in zip(needed, results, strict=True):
-            for item, picture in pictures_from(planes, batch, stretch=settings.stretch):
-                yield Output(item, picture, self._variant(steps))
+    def on_planes(self, planes: Planes, seeds: Sequence[int], context: Context) -> Iterator[Planes]:
+        steps = tuple(self.variants()[name]["steps"] for name in self.needed(context))
+        settings = self.settings.model_copy(update={"steps": steps})
+        return solve(planes, settings, context.threads, context.progress)

@@ -1,10 +1,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from numpy.typing import NDArray
+from pydantic import Field
 
 from eedcli.data.discovery.dataset import USERS_WORD, Dataset
 from eedcli.data.discovery.selection import matcher
@@ -14,20 +14,24 @@ from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File, split_key
 from eedcli.errors import BadFile, UsageError, cause_of, some
 from eedcli.methods.voronoi import draw_origins, gather
-from eedcli.run.operation import Context, Division, Loaded, Operation, Output, Sample
-from eedcli.run.options import Options
-from eedcli.settings import Shuffling
+from eedcli.pipeline.operation import Context, Division, Loaded, Operation, Output, Sample
+from eedcli.pipeline.options import Options
+from eedcli.settings import Count, Flag, Settings
 
 
-@dataclass(frozen=True)
-class Shuffle(Operation):
+class Shuffling(Settings):
     command = "shuffle"
+    default_preset = "shuffle"
+
+    cells: Annotated[Count, Field(ge=1, le=65_536), Flag("[default: 128]", "N")]
+
+
+class Shuffle(Operation):
+    """Masks and depth maps move along. Boxes and polygons cannot, and are left out."""
+
+    settings_type = Shuffling
     uses_device = False
-
-    settings: Shuffling
-
-    def variants(self) -> dict[str, dict[str, Any]]:
-        return {"": self.settings.model_dump()}
+    cue = "texture"
 
     def divide(self, dataset: Dataset, options: Options) -> Division:
         targets, owned, left_out = Targets(dataset), _maps_of(dataset), {}

@@ -1,49 +1,69 @@
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-import torch
+from pydantic import Field
 
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.images.decode import read_rgb
 from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File
 from eedcli.errors import EedError, UsageError
-from eedcli.files import digest
-from eedcli.operations.planes import pictures_from, planes_of
-from eedcli.operations.stylizer import Stylizer, list_styles
-from eedcli.run.operation import Context, Division, Loaded, Operation, Output, Sample, seed_for
-from eedcli.run.options import Options
-from eedcli.settings import Stylizing
+from eedcli.files import fingerprint
+from eedcli.methods.scale import Planes
+from eedcli.pipeline.operation import Context, Division, Loaded, Sample, Transform, seed_for
+from eedcli.pipeline.options import Options
+from eedcli.settings import Flag, Number, Settings, Weights
+from eedcli.weights import VGG16
 
 _STYLES_READ_AHEAD = 300
 """A larger collection is known by its names, and a bad file in it fails the images it falls to."""
 
 
-class Stylize(Operation):
+class Stylizing(Settings):
     command = "stylize"
+    default_preset = "stylize"
 
-    def __init__(
-        self,
-        settings: Stylizing,
-        styles: Path | None,
-        weights: Path | None = None,
-        encoder: str | None = None,
-    ) -> None:
-        if settings.cue_conflict == (styles is not None):
+    styles: Annotated[
+        Path | None, Field(exclude=True), Flag("A folder of style images, or one.", is_path=True)
+    ] = None
+    alpha: Annotated[Number, Field(ge=0, le=1), Flag("From 0, no style, to 1.  [default: 1]", "A")]
+    cue_conflict: Annotated[
+        bool, Flag("Take each style from an image of another class of SRC.", has_opposite=False)
+    ] = False
+    weights: Weights = None
+    encoder: Annotated[
+        str | None,
+        Field(exclude=True),
+        Flag(f"VGG16, from the hub or a file.  [default: {VGG16}]", "NAME|FILE", is_path=True),
+    ] = None
+
+
+class Stylize(Transform):
+    """--weights also takes a folder with vgg_normalised.pth and decoder.pth of pytorch-AdaIN."""
+
+    settings_type = Stylizing
+
+    def __init__(self, settings: Stylizing) -> None:
+        from eedcli.operations.stylizer import (  # Help need not wait for torch.
+            Stylizer,
+            list_styles,
+        )
+
+        if settings.cue_conflict == (settings.styles is not None):
             raise UsageError("Give either --styles DIR or --cue-conflict.")
-        self.settings, self.needs_dataset = settings, settings.cue_conflict
-        self.styles = list_styles(styles) if styles else []
-        self._collection = self._check_styles()
-        self._classes: dict[str, str] = {}
-        self._stylizer = Stylizer(weights, encoder, settings.alpha)
-        # Workers and tiles are the parallelism, so that sums do not depend on the number of cores.
-        torch.set_num_threads(1)
+        super().__init__(settings)
+        self.needs_dataset = settings.cue_conflict
+        self.styles = list_styles(settings.styles) if settings.styles else []
+        self._conflicts: dict[int, File] = {}
+        """Each photograph's style, by its seed."""
+        self._stylizer = Stylizer(settings.weights, settings.encoder, settings.alpha)
 
-    def _check_styles(self) -> str:
+    @cached_property
+    def _collection(self) -> str:
         facts = [file.key for file in self.styles]
         for file in self.styles if len(self.styles) <= _STYLES_READ_AHEAD else ():
             try:
@@ -51,12 +71,11 @@ class Stylize(Operation):
             except EedError as error:
                 raise UsageError(f"The style {error}. Remove or replace it.") from None
             facts.append(file.digest())
-        return digest(os.fsencode("\0".join(facts)))
+        return fingerprint(facts)
 
     def variants(self) -> dict[str, dict[str, Any]]:
-        return {
-            "": self.settings.model_dump() | self._stylizer.hashes | {"styles": self._collection}
-        }
+        own = self._stylizer.hashes | {"styles": self._collection}
+        return {"": self.settings.model_dump() | own}
 
     def divide(self, dataset: Dataset, options: Options) -> Division:
         if not self.settings.cue_conflict:
@@ -74,26 +93,23 @@ class Stylize(Operation):
             if not (others := [found for name, found in classes.items() if name != own]):
                 lone[photo.key] = "no other class in its split"
                 continue
-            rng = np.random.default_rng(seed_for(options.seed, photo.key))
+            rng = np.random.default_rng(seed := seed_for(options.seed, photo.key))
             pool = others[rng.integers(len(others))]
-            samples.append(Sample(photo, (pool[rng.integers(len(pool))],)))
+            self._conflicts[seed] = pool[rng.integers(len(pool))]
+            samples.append(Sample(photo, (self._conflicts[seed],)))
         if not samples:
             raise UsageError("--cue-conflict needs a folder per class, and two or more classes.")
         return Division(samples, dataset.others, lone)
 
-    def _style_for(self, item: Loaded) -> File:
-        if self.settings.cue_conflict:
-            return item.sample.companions[0]
-        return self.styles[item.seed % len(self.styles)]
+    def _style_for(self, seed: int) -> File:
+        return self._conflicts.get(seed) or self.styles[seed % len(self.styles)]
 
-    def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
-        styles = [self._style_for(item) for item in batch]
-        planes = planes_of(batch, context)
-        seeds = [item.seed for item in batch]
-        planes = self._stylizer(planes, styles, seeds, context.threads, context.progress)
-        for (item, picture), style in zip(pictures_from(planes, batch), styles, strict=True):
-            notes: dict[str, str | None] = {"style": style.key}
-            if self.settings.cue_conflict:
-                notes["shape"] = self._classes[item.sample.photo.key]
-                notes["texture"] = self._classes[style.key]
-            yield Output(item, picture, notes=notes)
+    def on_planes(self, planes: Planes, seeds: Sequence[int], context: Context) -> Iterator[Planes]:
+        styles = list(map(self._style_for, seeds))
+        yield self._stylizer(planes, styles, seeds, context.threads, context.progress)
+
+    def notes(self, loaded: Loaded) -> dict[str, str]:
+        own, style = loaded.sample.photo.key, self._style_for(loaded.seed).key
+        if not self.settings.cue_conflict:
+            return {"style": style}
+        return {"style": style, "shape": self._classes[own], "texture": self._classes[style]}

@@ -11,17 +11,18 @@ import numpy as np
 import torch
 
 from eedcli.data.discovery.selection import Selection
-from eedcli.data.foreign_weights import VGG16, find_published, load_into
 from eedcli.data.images.decode import read_rgb
 from eedcli.data.tree import File
-from eedcli.data.weights import locate_weights, read_weights
 from eedcli.errors import BadFile, EedError, UsageError
 from eedcli.files import digest, file_digest
 from eedcli.methods.adain.decoder import Decoder
 from eedcli.methods.adain.networks import Vgg16, Vgg19, Vgg19Decoder
 from eedcli.methods.adain.transfer import Style, Transfer
 from eedcli.methods.scale import Planes
-from eedcli.run.opening import open_data
+from eedcli.pipeline.opening import open_data
+from eedcli.weights import VGG16
+from eedcli.weights.files import locate_weights, read_weights
+from eedcli.weights.published import find_published, load_into
 
 _VGG19_PAIR = ("vgg_normalised.pth", "decoder.pth")
 _STYLES_KEPT = 20_000

@@ -1,18 +1,18 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import Field
 
-from eedcli.data.weights import locate_weights, read_weights
 from eedcli.devices import CPU
 from eedcli.files import file_digest
 from eedcli.methods import autoencoder
 from eedcli.methods.scale import Planes
-from eedcli.operations.planes import pictures_from, planes_of
-from eedcli.run.operation import Context, Loaded, Operation, Output
-from eedcli.settings import Texturizing
+from eedcli.pipeline.operation import Context, Transform
+from eedcli.settings import Flag, Number, Settings, Weights
+from eedcli.weights.files import locate_weights, read_weights
 
 
 @cache
@@ -26,25 +26,37 @@ def _weights(path: Path, sha256: str, device: str) -> autoencoder.Weights:
     return {name: torch.tensor(array, device=device) for name, array in arrays.items()}
 
 
-class Texturize(Operation):
+class Texturizing(Settings):
     command = "texturize"
+    default_preset = "translate"
 
-    def __init__(self, settings: Texturizing, weights: Path | None = None) -> None:
-        self.settings, self.path = settings, locate_weights(weights, "texture")
+    transform: Annotated[
+        Literal["translate", "rotate", "adain"],
+        Flag("What is done to the latent space.  [default: translate]"),
+    ]
+    strength: Annotated[
+        Number, Field(ge=0, le=10), Flag("0 changes nothing.  [default: 0.25]", "S")
+    ]
+    weights: Weights = None
+
+
+class Texturize(Transform):
+    settings_type = Texturizing
+    swept = "strength"
+
+    def __init__(self, settings: Texturizing) -> None:
+        super().__init__(settings)
+        self.path = locate_weights(settings.weights, "texture")
         self.sha256 = file_digest(self.path)
         _weights(self.path, self.sha256, CPU)  # A wrong file is refused before work starts.
 
     def variants(self) -> dict[str, dict[str, Any]]:
         return {"": self.settings.model_dump() | {"weights": self.sha256}}
 
-    def on_planes(self, planes: Planes, seeds: Sequence[int]) -> Planes:
+    def on_planes(self, planes: Planes, seeds: Sequence[int], context: Context) -> Iterator[Planes]:
         device = CPU if isinstance(planes, np.ndarray) else str(planes.device)
         weights = _weights(self.path, self.sha256, device)
         transform, strength = self.settings.transform, self.settings.strength
         for image, seed in zip(planes, seeds, strict=True):
             image[...] = autoencoder.texturize(image, weights, transform, strength, seed)
-        return planes
-
-    def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
-        planes = self.on_planes(planes_of(batch, context), [item.seed for item in batch])
-        return (Output(item, picture) for item, picture in pictures_from(planes, batch))
+        yield planes

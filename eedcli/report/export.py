@@ -4,13 +4,14 @@ import base64
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from eedcli import __version__
-from eedcli.errors import UsageError
-from eedcli.files import csv_text, has_content, write_whole
-from eedcli.learning.results import Results
+from eedcli.files import csv_text, reading_record, require_own, write_record, write_whole
+from eedcli.learning.evaluation.results import Results
+from eedcli.report import figures, tables
 from eedcli.report.figures import Figure
 from eedcli.report.tables import Table
 
@@ -29,10 +30,14 @@ class Report:
     figures: Sequence[Figure]
 
 
+def report_of(results: Results, *, with_figures: bool) -> Report:
+    drawn = figures.result_figures(results) if with_figures else []
+    return Report("Evaluation", "", results, list(tables.result_tables(results)), drawn)
+
+
 def check_folder(folder: Path) -> None:
     """A report may replace an earlier report, and nothing else."""
-    if folder.is_file() or (not (folder / _INVENTORY).exists() and has_content(folder)):
-        raise UsageError(f"{folder} is not empty and is no report of eed's. Choose another --out.")
+    require_own(folder, _INVENTORY, "report")
 
 
 def write_report(report: Report, folder: Path) -> None:
@@ -50,11 +55,10 @@ def write_report(report: Report, folder: Path) -> None:
     files |= {f"{figure.name}.png": figure.png for figure in report.figures}
     folder.mkdir(parents=True, exist_ok=True)
     inventory = folder / _INVENTORY
-    for name in json.loads(inventory.read_bytes())["files"] if inventory.exists() else ():
-        (folder / Path(name).name).unlink(
-            missing_ok=True
-        )  # An old figure would pass for a new one.
-    write_whole(inventory, json.dumps({"version": 1, "files": list(files)}).encode())
+    with suppress(FileNotFoundError), reading_record(inventory, "Choose another --out.") as old:
+        for name in old["files"]:  # An old figure would pass for a new one.
+            (folder / Path(name).name).unlink(missing_ok=True)
+    write_record(inventory, {"files": list(files)})
     for name, data in files.items():
         write_whole(folder / name, data)
 
@@ -71,8 +75,8 @@ def _result_rows(results: Results) -> Iterator[Sequence[object]]:
 def _segment_rows(results: Results) -> Iterator[Sequence[object]]:
     yield "model", "data", "seed", "file", "class", "segment", "pixels", "iou", "visibility"
     for pair, cell in results.cells.items():
-        for subject, score in cell.runs:
-            yield from ((*pair, subject.seed, *segment) for segment in score.segments)
+        for run in cell.runs:
+            yield from ((*pair, run.seed, *segment) for segment in run.score.segments)
 
 
 def markdown(table: Table) -> str:

@@ -11,11 +11,11 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from eedcli.data.sheet import contact_sheet
-from eedcli.learning.attacks import FORMS
-from eedcli.learning.drawing import TILE_WIDTH
-from eedcli.learning.results import Cell, Results
+from eedcli.learning.evaluation.evaluators.examples import TILE_WIDTH
+from eedcli.learning.evaluation.evaluators.fgsm import FORMS
+from eedcli.learning.evaluation.results import Cell, Results
 from eedcli.report.tables import TITLES, Pair, pair_name
+from eedcli.sheets.grid import contact_sheet
 
 _BINS = 10
 _STYLES = ("-", "--", ":", "-.")
@@ -66,7 +66,9 @@ def _binned(x: Any, y: Any) -> tuple[list[float], list[float]]:
 
 def _segments(cell: Cell) -> Any:
     """IoU, averaged over the seeds, and visibility of each segment."""
-    return np.mean([[row[4:6] for row in score.segments] for _, score in cell.runs], axis=0).T
+    return np.mean(
+        [[(s.iou, s.visibility) for s in run.score.segments] for run in cell.runs], axis=0
+    ).T
 
 
 def result_figures(results: Results) -> list[Figure]:
@@ -97,7 +99,7 @@ def result_figures(results: Results) -> list[Figure]:
                     ]
                     if points:
                         axes.plot(*np.transpose(points), **_style(results, pair))
-    if measured := {pair: cell for pair, cell in cells.items() if cell.runs[0][1].segments}:
+    if measured := {pair: cell for pair, cell in cells.items() if cell.first.segments}:
         labels = {
             "xlabel": "boundary visibility (grey levels a pixel)",
             "ylabel": "segment IoU (%)",
@@ -114,9 +116,9 @@ def result_figures(results: Results) -> list[Figure]:
 def _predictions(results: Results) -> Iterator[Figure]:
     rows = []
     for data in results.datasets:
-        tiles = [results.cells[m, data].runs[0][1].examples for m in results.models]
-        for start in range(0, min(map(len, tiles)), 3):
-            rows.append((data, [*tiles[0][start : start + 2], *(own[start + 2] for own in tiles)]))
+        tiles = [results.cells[m, data].first.examples for m in results.models]
+        for first, *others in zip(*tiles, strict=False):
+            rows.append((data, [*first, *(other.prediction for other in others)]))
     if rows:
         sheet = contact_sheet(["photograph", "truth", *results.models], rows, TILE_WIDTH)
         yield Figure("predictions", "Predictions side by side", sheet)
@@ -126,7 +128,7 @@ def difference_figure(results: Results, first: Pair, second: Pair, number: int) 
     """Visibility is that of the first pair's dataset."""
     figures: list[Figure] = []
     cells = results.cells[first], results.cells[second]
-    names = [[row[1:4] for row in cell.runs[0][1].segments] for cell in cells]
+    names = [[(s.name, s.number, s.pixels) for s in cell.first.segments] for cell in cells]
     if names[0] and names[0] == names[1]:
         (iou, visibility), (other, _) = map(_segments, cells)
         title = f"Segment IoU of {pair_name(first)} minus {pair_name(second)}"

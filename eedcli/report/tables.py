@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from eedcli.learning.results import Cell, Results
+from eedcli.learning.evaluation.results import Cell, Results
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -101,8 +101,8 @@ def result_tables(results: Results, published: Published | None = None) -> Itera
 def _segment_table(results: Results) -> Iterator[Table]:
     rows = []
     for pair, cell in results.cells.items():
-        if segments := [segment for _, score in cell.runs for segment in score.segments]:
-            iou, visibility = (mean(segment[column] for segment in segments) for column in (4, 5))
+        if segments := [segment for run in cell.runs for segment in run.score.segments]:
+            iou, visibility = mean(s.iou for s in segments), mean(s.visibility for s in segments)
             count = len(segments) // len(cell.runs)
             rows.append([*pair, str(count), f"{100 * iou:.2f}", f"{visibility:.2f}"])
     if rows:

@@ -1,80 +1,55 @@
 """Evaluate a study's runs, and put its report together."""
 
-import io
-import json
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from eedcli import __version__
-from eedcli.errors import EedError, some
-from eedcli.files import digest, write_whole
-from eedcli.learning.course import fingerprint
-from eedcli.learning.results import Results
-from eedcli.learning.scoring import Questions, Score, Scoring
-from eedcli.learning.subjects import open_subject
+from eedcli.errors import EedError, UsageError, some
+from eedcli.learning.evaluation.evaluation import Evaluation, EvaluationOptions
+from eedcli.learning.evaluation.matrix import Advance
+from eedcli.learning.evaluation.models import open_model
+from eedcli.learning.evaluation.results import Results
+from eedcli.learning.processes import Processes
 from eedcli.learning.tasks import TASKS
-from eedcli.learning.world import World
+from eedcli.operations import operation_named
+from eedcli.pipeline.operation import Transform
 from eedcli.report import figures, tables
 from eedcli.report.export import Report
 from eedcli.studies import effects
+from eedcli.studies.scores import kept_scores
 from eedcli.studies.study import SAME
-from eedcli.studies.workspace import Workspace
+from eedcli.studies.workspace import Workspace, open_workspaces
 
 
-def evaluate_study(space: Workspace, world: World, advance: Callable[[float], None]) -> Results:
+def study_reports(
+    folders: Sequence[Path], out: Path | None, processes: Processes, advance: Advance
+) -> Iterator[tuple[Report, Path]]:
+    """Each with the folder that it is for."""
+    for folder in folders:
+        if not (spaces := list(open_workspaces(folder))):
+            raise UsageError(f"{folder} holds no study. To score a model, add --on DATA.")
+        for space in spaces:
+            results = evaluate_study(space, processes, advance)
+            yield study_report(space, results), (out or folder / "reports") / space.name
+
+
+def evaluate_study(space: Workspace, processes: Processes, advance: Advance) -> Results:
     study, wanted, runs = space.study, space.study.evaluate, space.runs()
     if missing := [str(run.path) for run in runs if not run.finished]:
         raise EedError(f"Not trained yet: {some(missing, 3)}. Run `eed train study` again.")
-    results = Results(TASKS[study.task].headline)
+    cells = {}
     for run in runs:
-        subject = open_subject(str(run.path))
+        model = open_model(str(run.path))
         for name in wanted.data:
-            source = space.source(next(iter(study.models[run.model].mix)) if name == SAME else name)
-            attacked = wanted.fgsm_data is None or name in wanted.fgsm_data
-            questions = Questions(space.classes, wanted.fgsm if attacked else (), wanted.segments)
-            score = _kept(
-                Scoring(subject, source, questions), space.root / "scores", world, advance
-            )
-            results.add(run.model, name, subject, score)
-            if name != SAME:
-                results.made_by[name] = source.command
+            folder = space.source(next(iter(study.models[run.model].mix)) if name == SAME else name)
+            fgsm = wanted.fgsm if wanted.fgsm_data is None or name in wanted.fgsm_data else ()
+            options = EvaluationOptions(space.classes, fgsm, wanted.segments)
+            cells[Evaluation(model, folder, options)] = run.model, name
+    scores = kept_scores(list(cells), space.root / "scores", processes, advance)
+    results = Results(TASKS[study.task].headline)
+    for evaluation, cell in cells.items():
+        results.add(*cell, evaluation.model.source, evaluation.model.seed, scores[evaluation])
+    results.cues = {name: space.source(name).cue for name in wanted.data if name != SAME}
     return results
-
-
-def _kept(scoring: Scoring, folder: Path, world: World, advance: Callable[[float], None]) -> Score:
-    """Scores are kept, so that an evaluation resumes. Their name covers all that decides them."""
-    data = scoring.data
-    files = [file for photo in data.photos for file in (photo, *data.labels.files[photo.key])]
-    questions = replace(scoring.questions, classes=None)
-    facts = (
-        scoring.subject.sha256,
-        questions,
-        scoring.classes.to_json(),
-        scoring.data.source.reading,
-    )
-    changed = max(file.mtime for file in files)
-    path = (
-        folder
-        / f"{digest(repr((__version__, facts, fingerprint(files), changed)).encode())[:24]}.npz"
-    )
-    if world.gather(path.exists())[0]:
-        advance(1)
-        with np.load(path) as stored:
-            text, *examples = stored.values()
-        return Score(**json.loads(text.tobytes()), examples=examples)
-    score = scoring.run(world, advance)
-    if world.leads:
-        fields = {key: value for key, value in asdict(score).items() if key != "examples"}
-        file = io.BytesIO()
-        np.savez_compressed(
-            file, np.frombuffer(json.dumps(fields).encode(), np.uint8), *score.examples
-        )
-        folder.mkdir(exist_ok=True)
-        write_whole(path, file.getvalue())
-    return score
 
 
 def study_report(space: Workspace, results: Results) -> Report:
@@ -97,7 +72,7 @@ def _effects_table(space: Workspace) -> Iterator[tables.Table]:
     rows = []
     for name in dict.fromkeys(name for name in used if name != SAME):
         derived = space.parent(name)
-        if derived is None or derived.command in ("shuffle", "crop-classes"):
+        if derived is None or not issubclass(operation_named(derived.command), Transform):
             continue  # Their pixels are the source's own.
         whole = space.source(derived.source)
         folder = derived.only if derived.only and (whole.path / derived.only).is_dir() else ""

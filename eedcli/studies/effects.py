@@ -13,8 +13,8 @@ import numpy as np
 from eedcli.data.images.decode import read_rgb
 from eedcli.data.images.orientation import as_stored
 from eedcli.errors import EedError, UsageError
-from eedcli.learning.labelled import Source
-from eedcli.learning.metrics import boundaries, gradient_norm
+from eedcli.learning.data import DataFolder
+from eedcli.learning.evaluation.metrics import boundaries, gradient_norm
 
 SAMPLES = 16
 _MARGIN = 3
@@ -67,7 +67,7 @@ def measure(
     return Effect(1 - texture, kept, control[0], control[1], bool(masks))
 
 
-def effect_of(original: Source, duplicate: Source, folder: str = "") -> Effect | None:
+def effect_of(original: DataFolder, duplicate: DataFolder, folder: str = "") -> Effect | None:
     """`folder` is the part of the original that was duplicated."""
     made = {f"{folder}/{photo.key}".lstrip("/"): photo for photo in duplicate.dataset.samples}
     photos = [photo for photo in original.dataset.samples if photo.key in made]

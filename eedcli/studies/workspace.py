@@ -3,40 +3,31 @@
 Several studies may share one folder, and with it the duplicates and runs that they have in common.
 """
 
-import json
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eedcli import presets, settings
 from eedcli.data.discovery.selection import Selection
 from eedcli.data.labels.classes import ClassSet, chosen_classes
-from eedcli.data.weights import NAME as WEIGHTS
-from eedcli.errors import UsageError, some
-from eedcli.files import check_outside, has_content, write_whole
-from eedcli.learning.labelled import FOR_TRAINING, Labelled, Reading, Source
-from eedcli.learning.supervised import Recipe, SupervisedCourse
+from eedcli.errors import EedError, UsageError, some
+from eedcli.files import check_outside, reading_record, require_own, write_record
+from eedcli.learning.data import FOR_TRAINING, DataFolder, DataOptions
 from eedcli.learning.tasks import TASKS
-from eedcli.operations.crop_classes import CropClasses
-from eedcli.operations.diffuse import Diffuse
-from eedcli.operations.shuffle import Shuffle
-from eedcli.operations.stylize import Stylize
-from eedcli.operations.texturize import Texturize
-from eedcli.run.manifest import read_manifest
-from eedcli.run.operation import Operation
-from eedcli.run.verify import unfinished
+from eedcli.learning.training.supervised import ModelOptions, SupervisedJob
+from eedcli.operations import operation_named
+from eedcli.pipeline.opening import require_complete
+from eedcli.pipeline.options import Options
+from eedcli.pipeline.plan import Plan, make_plan
 from eedcli.studies.study import SAME, Derived, Study, slug
+from eedcli.weights.files import NAME as WEIGHTS
 
-FORMAT_VERSION = 1
 _RECORDS = "studies"
-_SETTINGS: dict[str, type[settings.Settings]] = {
-    kind.command: kind for kind in settings.Settings.__subclasses__()
-}
 
 
 @dataclass(frozen=True)
-class Run:
+class StudyRun:
     model: str
     seed: int
     path: Path
@@ -56,7 +47,7 @@ class Workspace:
             )
         self.training = presets.load(settings.Training, study.preset, study.task, **study.training)
         self.classes = chosen_classes(study.classes)
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, DataFolder] = {}
         used = [name for model in study.models.values() for name in model.mix]
         for used_name in (
             *used,
@@ -81,11 +72,15 @@ class Workspace:
         """Hours of duplicating must not come before a mistake that shows in the originals."""
         for name in self.study.datasets:
             if any(name in model.mix for model in self.study.models.values()):
-                data = Labelled(self.source(name), self.study.task, FOR_TRAINING)
-                data.keep_only(self.classes or ClassSet.of(data.own_classes))
+                task, folder = TASKS[self.study.task], self.source(name)
+                data = folder.split(task.labels(folder.targets), FOR_TRAINING)
+                task.select(data, self.classes or ClassSet.of(data.labels.names))
 
-    def _settings(self, derived: Derived) -> settings.Settings:
-        return presets.load(_SETTINGS[derived.command], derived.preset, **derived.settings)
+    def _variants(self, derived: Derived) -> list[str]:
+        """The folders of a duplicate that can have several, such as step counts."""
+        kind = operation_named(derived.command)
+        chosen = presets.load(kind.settings_type, derived.preset, **derived.settings)
+        return list(map(str, getattr(chosen, kind.varies))) if kind.varies else []
 
     def _parts(self, name: str) -> tuple[str, str]:
         """The dataset or duplicate, and its step count, as in `mild/5792`."""
@@ -93,7 +88,7 @@ class Workspace:
             return name, ""
         base, _, steps = (name, "", "") if name in self.study.duplicates else name.rpartition("/")
         derived = self.study.duplicates.get(base)
-        counts = list(map(str, getattr(self._settings(derived), "steps", ()))) if derived else []
+        counts = self._variants(derived) if derived else []
         if steps in counts or (not steps and len(counts) < 2):
             return base, steps or "".join(counts)
         raise UsageError(
@@ -110,48 +105,44 @@ class Workspace:
     def parent(self, name: str) -> Derived | None:
         return self.study.duplicates.get(self._parts(name)[0])
 
-    def reading(self, name: str) -> Reading:
+    def data_options(self, name: str) -> DataOptions:
         if derived := self.parent(name):  # A duplicate's records say the rest.
-            source = self.reading(derived.source)
-            return Reading(Selection(source.selection.layout), skip_bad=source.skip_bad)
+            source = self.data_options(derived.source)
+            return DataOptions(Selection(source.selection.layout), skip_bad=source.skip_bad)
         original = self.study.datasets[name]
-        return Reading(original.selection, original.white_level, skip_bad=original.skip_bad)
+        return DataOptions(original.selection, original.white_level, skip_bad=original.skip_bad)
 
-    def source(self, name: str) -> Source:
+    def source(self, name: str) -> DataFolder:
         if name not in self._sources:
-            self._sources[name] = Source(self.path(name), self.reading(name), name)
+            self._sources[name] = DataFolder(self.path(name), self.data_options(name), name)
         return self._sources[name]
 
-    def job(self, duplicate: str) -> tuple[Operation, Path, Reading]:
-        """What makes a duplicate, and from where."""
+    def plan(self, duplicate: str, options: Options) -> Plan:
         derived = self.study.duplicates[duplicate]
-        operation: Operation
-        match chosen := self._settings(derived):
-            case settings.Diffusion():
-                operation = Diffuse(chosen, always_in_folders=True)
-            case settings.Texturizing():
-                operation = Texturize(chosen)
-            case settings.Stylizing():
-                operation = Stylize(chosen, self.path(derived.styles) if derived.styles else None)
-            case settings.Shuffling():
-                operation = Shuffle(chosen)
-            case _:
-                assert isinstance(chosen, settings.Cropping)
-                operation = CropClasses(chosen)
-        source = self.path(derived.source)
+        styles = {"styles": self.path(derived.styles)} if derived.styles else {}
+        operation = operation_named(derived.command).from_preset(
+            derived.preset, **derived.settings | styles
+        )
+        operation.in_folders = True
+        source, said = self.path(derived.source), self.data_options(derived.source)
         if derived.only and (source / derived.only).is_dir():
             source /= derived.only
-        return operation, source, self.reading(derived.source)
+        own = derived.model_dump(include={"seed", "format", "link"})
+        options = replace(options, selection=said.selection, white_level=said.white_level, **own)
+        return make_plan(operation, source, self.folder(duplicate), options)
 
     def is_made(self, duplicate: str) -> bool:
-        counts = getattr(self._settings(self.study.duplicates[duplicate]), "steps", ("",))
-        folders = [self.folder(duplicate) / str(steps) for steps in counts]
-        return all(read_manifest(folder) and not unfinished(folder) for folder in folders)
+        try:
+            for variant in self._variants(self.study.duplicates[duplicate]) or [""]:
+                require_complete(self.folder(duplicate) / variant, skip_failed=False)
+        except EedError:
+            return False
+        return True
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[StudyRun]:
         """Seed by seed, so that a study cut short has every model once."""
         return [
-            Run(
+            StudyRun(
                 name,
                 seed,
                 self.root / "runs" / slug(f"{self.architecture(name)} {name}") / f"seed-{seed}",
@@ -167,27 +158,19 @@ class Workspace:
             or TASKS[self.study.task].default_model
         )
 
-    def course(self, run: Run) -> SupervisedCourse:
+    def job(self, run: StudyRun) -> SupervisedJob:
         model = self.study.models[run.model]
-        recipe = Recipe(
+        options = ModelOptions(
             self.architecture(run.model), self.classes, model.pretrained, model.texturize
         )
         mix = [(self.source(name), weight) for name, weight in model.mix.items()]
-        return SupervisedCourse(self.study.task, mix, recipe)
+        return SupervisedJob(self.study.task, mix, options)
 
     def save(self) -> None:
-        if self.root.is_file() or (has_content(self.root) and not is_workspace(self.root)):
-            raise UsageError(f"{self.root} is not empty and holds no study. Choose another --out.")
-        record = {"version": FORMAT_VERSION, "data": self.paths}
-        record["study"] = self.study.model_dump(by_alias=True)
+        require_own(self.root, _RECORDS, "study")
         (self.root / _RECORDS).mkdir(parents=True, exist_ok=True)
-        write_whole(
-            self.root / _RECORDS / f"{self.name}.json", json.dumps(record, indent=2).encode()
-        )
-
-
-def is_workspace(root: Path) -> bool:
-    return (root / _RECORDS).is_dir()
+        record = {"data": self.paths, "study": self.study.model_dump(by_alias=True)}
+        write_record(self.root / _RECORDS / f"{self.name}.json", record)
 
 
 def saved_paths(root: Path) -> dict[str, str]:
@@ -196,15 +179,6 @@ def saved_paths(root: Path) -> dict[str, str]:
 
 def open_workspaces(root: Path) -> Iterator[Workspace]:
     for path in sorted(root.glob(f"{_RECORDS}/*.json")):
-        try:
-            record = json.loads(path.read_bytes())
-            if record["version"] != FORMAT_VERSION:
-                raise UsageError(f"{path} was made by a newer eed. Upgrade eed.")
+        with reading_record(path, "Delete it and run `eed train study` again.") as record:
             study, paths = Study.model_validate(record["study"]), dict(record["data"])
-        except UsageError:
-            raise
-        except (ValueError, KeyError, TypeError):
-            raise UsageError(
-                f"{path} is damaged. Delete it and run `eed train study` again."
-            ) from None
         yield Workspace(path.stem, study, root, paths)

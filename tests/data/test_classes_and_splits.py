@@ -6,7 +6,7 @@ from trees import YOLO_ROW, block, put, voc_xml
 
 from eedcli.data.discovery.selection import Selection
 from eedcli.data.labels.targets import Targets
-from eedcli.run.opening import open_data
+from eedcli.pipeline.opening import open_data
 
 SMOKE = ("--preset", "smoke", "--model", "mini")
 

@@ -17,6 +17,7 @@ from pydantic import (
 from eedcli import presets
 from eedcli.data.discovery.patterns import compiled
 from eedcli.errors import UsageError
+from eedcli.files import check_version
 
 MAX_WILDCARDS = 12
 
@@ -97,7 +98,7 @@ class Description(BaseModel):
 
 def read_description(path: Path) -> Description:
     values = presets.read(path)
-    presets.check_version(values, path)
+    check_version(values, path)
     try:
         return Description.model_validate({k: v for k, v in values.items() if k != "version"})
     except ValidationError as invalid:

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 from torch import nn
@@ -6,14 +7,21 @@ from eedcli.errors import EedError, UsageError
 from eedcli.learning.models.parts import IMAGENET, MINI_WIDTHS, Normalise, mini_encoder
 
 
+def timm_config(name: str) -> Any:
+    import timm
+
+    with suppress(RuntimeError):  # for a tag that it does not have
+        if timm.is_model(name):
+            return timm.get_pretrained_cfg(name)
+    similar = timm.list_models(f"{name[:5]}*")[:8] or ["resnet34"]
+    raise UsageError(f"timm has no model {name}. Some that it has: {', '.join(similar)}.")
+
+
 def from_timm(name: str, *, pretrained: bool, size: int | None = None, **options: Any) -> Any:
     import timm
 
-    if not timm.is_model(name):
-        similar = timm.list_models(f"{name[:5]}*")[:8] or ["resnet34"]
-        raise UsageError(f"timm has no model {name}. Some that it has: {', '.join(similar)}.")
+    config = timm_config(name)
     try:
-        config = timm.get_pretrained_cfg(name)
         if size and config and config.fixed_input_size:
             options["img_size"] = size
         return timm.create_model(name, pretrained=pretrained, **options)

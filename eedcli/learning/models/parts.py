@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from eedcli.data.foreign_weights import find_published, load_into
+from eedcli.weights.published import find_published, load_into
 
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 MINI_WIDTHS = (16, 32, 64, 128)

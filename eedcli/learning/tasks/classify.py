@@ -1,19 +1,43 @@
 import math
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 from PIL import Image
 from torch import nn
 
-from eedcli.learning import metrics
+from eedcli.data.labels.classes import ClassSet
+from eedcli.data.labels.labels import Labels
+from eedcli.data.labels.targets import Targets
+from eedcli.data.tree import File
+from eedcli.learning.data import DataSplit
+from eedcli.learning.evaluation.evaluators.accuracy import Accuracy, ShapeBias
+from eedcli.learning.evaluation.evaluators.fgsm import Fgsm
 from eedcli.learning.models import classifiers
+from eedcli.learning.preprocessing import Preprocessing
 from eedcli.learning.tasks.task import Example, Task, flipped
 from eedcli.settings import Training
 
 
-class Classify(Task):
-    default_model, headline = "resnet34", "accuracy"
+class Classification(Task):
+    name, noun, default_model = "classify", "classifier", "resnet34"
+    evaluators = (Accuracy, Fgsm, ShapeBias)
+    headline = accuracy = "accuracy"
+    logit_axes = 2
+
+    def labels(self, targets: Targets) -> Labels:
+        return targets.categories
+
+    def select(self, data: DataSplit, classes: ClassSet) -> DataSplit:
+        """Photographs of other classes have no right answer."""
+        textures = data.textures or {}
+
+        def counts(photo: File) -> bool:
+            [own] = data.labels.names_in(photo)
+            return None not in map(classes.index, (own, textures.get(photo.key, own)))
+
+        return data.only(list(filter(counts, data.photos)), classes)
 
     def build(self, name: str, classes: int, training: Training, pretrained: bool) -> nn.Module:
         return classifiers.build(name, classes, training.size, pretrained)
@@ -29,12 +53,14 @@ class Classify(Task):
         crop = image.resize((training.size,) * 2, Image.Resampling.BILINEAR, box)
         return np.asarray(crop)[:, flipped(training, rng)], target
 
-    def tally(self, truth: Any, predicted: Any, classes: int) -> Any:
-        return list(zip(truth.tolist(), predicted.tolist(), strict=True))
+    def preprocessing(self, own: Preprocessing, data: DataSplit) -> Preprocessing:
+        """Cue conflicts are shown whole, as in the published measurements."""
+        return replace(own, crop_share=None) if data.textures else own
 
-    def scores(self, tally: Any, names: Sequence[str]) -> dict[str, float]:
-        matrix = metrics.confusion(*np.transpose(tally), len(names))  # type: ignore[call-arg]
-        return {
-            "accuracy": metrics.accuracy(matrix),
-            "balanced_accuracy": metrics.balanced_accuracy(matrix),
-        }
+    def evaluation_batch(self, device: torch.device) -> int:
+        return 128 if device.type == "cuda" else 16
+
+    def count_outputs(self, network: nn.Module, size: int) -> int | None:
+        with torch.no_grad():
+            logits = network.cpu().eval()(torch.zeros(1, 3, size, size))
+        return int(logits.shape[1]) if logits.ndim == self.logit_axes else None

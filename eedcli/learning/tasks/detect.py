@@ -6,17 +6,29 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from eedcli.errors import EedError
-from eedcli.learning import metrics
+from eedcli.data.labels.drawing import draw_boxes
+from eedcli.data.labels.labels import Labels
+from eedcli.data.labels.targets import Targets
+from eedcli.errors import UsageError
+from eedcli.learning.evaluation.evaluators.boxes import BoxPrecision
+from eedcli.learning.evaluation.evaluators.examples import Examples
 from eedcli.learning.models import detectors
-from eedcli.learning.tasks.task import Example, Task, flipped, named_model
+from eedcli.learning.tasks.task import Example, Groups, Task, flipped, named_model
 from eedcli.settings import Training
 
+_LEAST_SCORE_DRAWN = 0.5
 
-class Detect(Task):
+
+class Detection(Task):
     """Models follow torchvision: label 0 is the background."""
 
-    default_model, headline, smallest_batch = "faster-rcnn-resnet50-fpn", "map", 1
+    name, noun, default_model = "detect", "detector", "faster-rcnn-resnet50-fpn"
+    evaluators = (BoxPrecision, Examples)
+    headline = "map"
+    least_classes = smallest_batch = 1
+
+    def labels(self, targets: Targets) -> Labels:
+        return targets.boxes
 
     def build(self, name: str, classes: int, training: Training, pretrained: bool) -> nn.Module:
         model = named_model(detectors.MODELS, name)(classes + 1, pretrained)
@@ -50,11 +62,21 @@ class Detect(Task):
         )
         return [torch.cat(parts, 1).cpu().double().numpy() for parts in columns]
 
-    def tally(self, truth: Any, predicted: Any, classes: int) -> Any:
-        return list(zip(truth, predicted, strict=True))
+    def regrouped(
+        self, model: nn.Module, outputs: int, groups: Groups, pooling: str | None
+    ) -> Callable[[Any], Any]:
+        labels = torch.zeros(outputs + 1, dtype=torch.long)
+        for index, group in enumerate(groups):
+            labels[[output + 1 for output in group]] = index + 1
 
-    def scores(self, tally: Any, names: Sequence[str]) -> dict[str, float]:
-        truths, detections = zip(*tally, strict=True)
-        if not (scores := metrics.coco_scores(truths, detections, len(names))):
-            raise EedError("No box has a class that counts, so there is nothing to measure.")
-        return scores
+        def relabelled(found: dict[str, Tensor]) -> dict[str, Tensor]:
+            if len(found["labels"]) and found["labels"].max() > outputs:
+                raise UsageError(f"The model gives labels above its {outputs} classes.")
+            new = labels.to(found["labels"].device)[found["labels"]]
+            return {key: value[new > 0] for key, value in (found | {"labels": new}).items()}
+
+        return lambda images: list(map(relabelled, model(images)))
+
+    def draw(self, photo: Image.Image, truth: Any, found: Any, zoom: float) -> list[Image.Image]:
+        shown = truth, found[found[:, 5] >= _LEAST_SCORE_DRAWN]
+        return [draw_boxes(photo, rows[:, :5] * [*[zoom] * 4, 1]) for rows in shown]

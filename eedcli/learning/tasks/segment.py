@@ -1,20 +1,30 @@
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from torch import nn
+from torch import Tensor, nn
+from torch.nn.functional import interpolate
 
+from eedcli.data.labels.drawing import colour
+from eedcli.data.labels.labels import Labels
 from eedcli.data.labels.mask_values import IGNORE
-from eedcli.errors import EedError
-from eedcli.learning import metrics
+from eedcli.data.labels.targets import Targets
+from eedcli.learning.evaluation.evaluators.examples import Examples
+from eedcli.learning.evaluation.evaluators.fgsm import Fgsm
+from eedcli.learning.evaluation.evaluators.iou import IoU, SegmentIoU
 from eedcli.learning.models.segmenters import MODELS, AnySize
 from eedcli.learning.tasks.task import Example, Task, flipped, named_model
 from eedcli.settings import Training
 
 
-class Segment(Task):
-    default_model, headline = "deeplabv3plus", "miou"
+class Segmentation(Task):
+    name, noun, default_model = "segment", "segmenter", "deeplabv3plus"
+    evaluators = (IoU, Fgsm, SegmentIoU, Examples)
+    headline, accuracy = "miou", "pixel_accuracy"
+    logit_axes = 4
+
+    def labels(self, targets: Targets) -> Labels:
+        return targets.masks
 
     def build(self, name: str, classes: int, training: Training, pretrained: bool) -> nn.Module:
         return AnySize(named_model(MODELS, name)(classes, pretrained))
@@ -42,15 +52,12 @@ class Segment(Task):
         flip = flipped(training, rng)
         return pixels[:, flip], mask[:, flip]
 
-    def tally(self, truth: Any, predicted: Any, classes: int) -> Any:
-        return metrics.confusion(truth.numpy(), predicted, classes)
+    def logits(self, model: nn.Module, images: Tensor, outputs: int) -> Tensor:
+        logits, size = super().logits(model, images, outputs), images.shape[2:]
+        return logits if logits.shape[2:] == size else interpolate(logits, size, mode="bilinear")
 
-    def scores(self, tally: Any, names: Sequence[str]) -> dict[str, float]:
-        if not tally.any():
-            raise EedError("No pixel has a class that counts. Are these a test set's dummy labels?")
-        ious = metrics.ious(tally, names)
-        overall = {
-            "miou": float(np.mean(list(ious.values()))),
-            "pixel_accuracy": metrics.accuracy(tally),
-        }
-        return overall | {f"iou/{name}": iou for name, iou in ious.items()}
+    def draw(self, photo: Image.Image, truth: Any, found: Any, zoom: float) -> list[Image.Image]:
+        count = max(truth.max(), found.max()) + 1
+        palette = np.array([*map(colour, range(count)), colour(IGNORE)], np.uint8)
+        masks = (Image.fromarray(palette[mask]) for mask in (truth, found))
+        return [mask.resize(photo.size, Image.Resampling.NEAREST) for mask in masks]

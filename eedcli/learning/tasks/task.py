@@ -1,3 +1,4 @@
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -9,22 +10,44 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from eedcli.data.labels.classes import ClassSet
+from eedcli.data.labels.labels import Labels
 from eedcli.data.labels.mask_values import IGNORE
+from eedcli.data.labels.targets import Targets
 from eedcli.errors import EedError, UsageError
+from eedcli.learning.data import DataSplit
+from eedcli.learning.evaluation.evaluators.evaluator import Evaluator
+from eedcli.learning.preprocessing import Preprocessing
 from eedcli.settings import Training
 
 T = TypeVar("T")
 Pixels = NDArray[np.uint8]
 Example = tuple[Pixels, Any]
+Groups = list[list[int]]
+"""For each class that counts, the model's outputs that stand for it."""
 
 
 class Task(ABC):
     """The defaults suit tasks whose models give logits for a class index or a map of them."""
 
+    name: str
+    noun: str
     default_model: str
+    evaluators: Sequence[type[Evaluator]]
     headline: str
+    """The metric that stands for all, and with `accuracy` the one that attacks are measured by."""
+    accuracy: str
+    least_classes = 2
     smallest_batch = 2
     """Batch normalisation cannot learn from one example."""
+    logit_axes: int
+
+    @abstractmethod
+    def labels(self, targets: Targets) -> Labels: ...
+
+    def select(self, data: DataSplit, classes: ClassSet) -> DataSplit:
+        """The samples that count."""
+        return data.only(data.photos, classes)
 
     @abstractmethod
     def build(self, name: str, classes: int, training: Training, pretrained: bool) -> nn.Module: ...
@@ -35,12 +58,47 @@ class Task(ABC):
     ) -> Example:
         """Its geometry. Colour and texture are the same for all tasks."""
 
-    @abstractmethod
-    def tally(self, truth: Any, predicted: Any, classes: int) -> Any:
-        """Of one batch. Tallies are added up with `+`."""
+    def preprocessing(self, own: Preprocessing, data: DataSplit) -> Preprocessing | None:
+        """For evaluation, given the model's own."""
+        return None
 
-    @abstractmethod
-    def scores(self, tally: Any, names: Sequence[str]) -> dict[str, float]: ...
+    def evaluation_batch(self, device: torch.device) -> int:
+        return 1
+
+    def count_outputs(self, network: nn.Module, size: int) -> int | None:
+        """Where that tells what a user's model was made for."""
+        return None
+
+    def draw(self, photo: Image.Image, truth: Any, found: Any, zoom: float) -> list[Image.Image]:
+        """The truth and the prediction of a photograph that has been scaled by `zoom`."""
+        raise NotImplementedError
+
+    def logits(self, model: nn.Module, images: Tensor, outputs: int) -> Tensor:
+        logits = model(images)
+        logits = logits["out"] if isinstance(logits, dict) else logits  # as torchvision's give them
+        if logits.ndim != self.logit_axes or logits.shape[1] != outputs:
+            shape = tuple(logits.shape)
+            raise UsageError(
+                f"The model gives {shape}, and should {self.name} into {outputs} classes."
+            )
+        return logits
+
+    def regrouped(
+        self, model: nn.Module, outputs: int, groups: Groups, pooling: str | None
+    ) -> Callable[[Any], Any]:
+        """The model, answering in the classes that count. Without `pooling`, chances add up."""
+        unchanged = groups == [[output] for output in range(outputs)]
+
+        def pool(logits: Tensor) -> Tensor:
+            if pooling == "max":
+                return logits.amax(1)
+            return logits.logsumexp(1) - (math.log(logits.shape[1]) if pooling == "mean" else 0)
+
+        def answer(images: Tensor) -> Tensor:
+            logits = self.logits(model, images, outputs)
+            return logits if unchanged else torch.stack([pool(logits[:, g]) for g in groups], 1)
+
+        return answer
 
     def collate(self, examples: Sequence[Example]) -> tuple[Any, Any]:
         images, targets = (torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True))

@@ -12,7 +12,8 @@ from eedcli.data.tree import File
 
 def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Annotation]:
     def fits(start: bytes) -> bool:
-        return certain or b"<annotation" in start.replace(b"\0", b"").replace(b"<annotations", b"")
+        text = start.replace(b"\0", b"").replace(b"<annotations", b"")
+        return certain or b"<annotation" in text or b"<bndbox" in text
 
     for photos, file in sidecars(dataset, files, ".xml", fits):
         yield Annotation(photos, (file,), partial(read, file))

@@ -1,0 +1,1 @@
+"""Contact sheets: of labels, of previews and of predictions."""
