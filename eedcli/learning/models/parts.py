@@ -22,7 +22,10 @@ class Normalise(nn.Module):
         self.register_buffer("deviation", torch.tensor(deviation).view(3, 1, 1))
 
     def forward(self, images: Tensor) -> Tensor:
-        return (images - self.mean) / self.deviation
+        # As long as a row and laid out like one, since three channels alone do not vectorise.
+        row = images[0, :, :1].detach()
+        mean, deviation = (torch.empty_like(row).copy_(v) for v in (self.mean, self.deviation))
+        return (images - mean).div_(deviation)
 
 
 def load_imagenet(module: nn.Module, architecture: str, prefix: str = "") -> None:
