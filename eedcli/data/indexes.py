@@ -152,7 +152,7 @@ class Repointer:
         """Without its `imageData`, labelme opens the file that `imagePath` names."""
         if not ((data := _LABELME_DATA.search(text)) and (path := _LABELME_PATH.search(text))):
             return
-        folder = split_key(file.key)[0]
+        folder = file.folder
         with reading(file, "a labelme annotation"):
             named = json.loads(path[1]).replace("\\", "/")
         key = posixpath.normpath(posixpath.join(folder, named))

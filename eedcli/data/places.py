@@ -36,7 +36,7 @@ class Places:
         for files, are_photos in ((self.dataset.photos, True), (self.dataset.others, False)):
             for file in files:
                 found[file.key] = None
-                for folder in lineage(file.key.rpartition("/")[0]):
+                for folder in lineage(file.folder):
                     if folder in found:
                         break
                     found[folder] = file if are_photos else None

@@ -31,6 +31,18 @@ class File:
     def path(self) -> str:
         return f"{self.root}/{self.key}"
 
+    @property
+    def folder(self) -> str:
+        return self.key.rpartition("/")[0]
+
+    @property
+    def stem(self) -> str:
+        return split_key(self.key)[1]
+
+    @property
+    def suffix(self) -> str:
+        return split_key(self.key)[2]
+
     def open(self) -> BinaryIO:
         return open(self.path, "rb")
 

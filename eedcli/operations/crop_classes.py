@@ -13,7 +13,7 @@ from eedcli.data.images.orientation import upright
 from eedcli.data.labels.classes import OWN, ClassSet, is_background, load_classes
 from eedcli.data.labels.masks import Masks
 from eedcli.data.labels.targets import Targets
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 from eedcli.errors import UsageError, some
 from eedcli.files import csv_text, digest
 from eedcli.pipeline.operation import Context, Division, Loaded, Operation, Output, Sample
@@ -56,7 +56,7 @@ class CropClasses(Operation):
         self._street = bool(dataset.layout and dataset.layout.street) and self._table != "masks"
         self._classes, self._splits = self._choose_classes(), labels.splits.of
         photos = [photo for photo in labels.photos if photo.key in labels.files]
-        stems = Counter(split_key(photo.key)[1] for photo in photos)
+        stems = Counter(photo.stem for photo in photos)
         self._shared_stems = {stem for stem, count in stems.items() if count > 1}
         # The lists too, since a crop's place follows from its split.
         lists = tuple(labels.splits.sources)
@@ -92,7 +92,7 @@ class CropClasses(Operation):
                 upright(picture.colour, self._labels.turn(photo)),
                 self._splits[photo.key],
             )
-            stem = split_key(photo.key)[1]
+            stem = photo.stem
             if stem in self._shared_stems:
                 stem += f"-{digest(os.fsencode(photo.key))[:8]}"
             profile = {

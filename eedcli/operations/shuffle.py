@@ -11,7 +11,7 @@ from eedcli.data.discovery.selection import matcher
 from eedcli.data.labels.maps import moved_map, moved_picture
 from eedcli.data.labels.positions import is_free_of_positions
 from eedcli.data.labels.targets import Targets
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 from eedcli.errors import BadFile, UsageError, cause_of, some
 from eedcli.methods.voronoi import draw_origins, gather
 from eedcli.pipeline.operation import Context, Division, Loaded, Operation, Output, Sample
@@ -90,7 +90,7 @@ def _maps_of(dataset: Dataset) -> dict[str, list[File]]:
             for file in files:
                 owners[file].append(key)
     for file in dataset.label_images:
-        if file not in owners and split_key(file.key)[2] not in (".exr", ".hdr"):
+        if file not in owners and file.suffix not in (".exr", ".hdr"):
             owners[file] = [
                 photo.key for photo in dataset.likeliest(dataset.pairing.photos_of(file))
             ]

@@ -67,7 +67,7 @@ def check_renaming(photos: Sequence[File], others: Sequence[File]) -> None:
     for photo in photos:
         if (rival := taken.setdefault(png_key(photo.key), photo.key)) != photo.key:
             raise UsageError(f"--format png: {rival} and {photo.key} would get the same name.")
-    renamed = {split_key(photo.key)[2] for photo in photos} - {".png", ""}
+    renamed = {photo.suffix for photo in photos} - {".png", ""}
     if not renamed:
         return
     mention = re.compile(rf"({'|'.join(map(re.escape, renamed))})\b".encode(), re.IGNORECASE)

@@ -141,7 +141,7 @@ class Claims:
 
     def of_data_file(self, declared: DataFile) -> Iterator[Claim]:
         below: Callable[[], dict[str, set[str]]] = cache(self._photographs_below)
-        start = split_key(declared.file.key)[0]
+        start = declared.file.folder
         for split, paths in declared.splits.items():
             for path in paths:
                 # It was written on another machine, or for a loader that starts somewhere else.
@@ -159,7 +159,7 @@ class Claims:
     def _photographs_below(self) -> dict[str, set[str]]:
         below = defaultdict(set)
         for photo in self.dataset.samples:
-            for folder in lineage(split_key(photo.key)[0]):
+            for folder in lineage(photo.folder):
                 below[folder].add(photo.key)
         return dict(below)
 

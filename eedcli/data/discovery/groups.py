@@ -9,7 +9,7 @@ from functools import cache
 
 from eedcli.data.discovery.names import LABEL_WORD, PHOTO_WORD, is_filler, split_named, words
 from eedcli.data.discovery.patterns import literal, summarised
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 
 MANY_FOLDERS = 64
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -96,7 +96,7 @@ def patterns_for(groups: Iterable[Group]) -> list[str]:
     """One for each folder, suffix and kind of label."""
     merged: dict[tuple[str, ...], Group] = {}
     for g in groups:
-        kind = (g.folder, split_key(g.files[0].key)[2], *filter(LABEL_WORD.fullmatch, g.tags))
+        kind = (g.folder, g.files[0].suffix, *filter(LABEL_WORD.fullmatch, g.tags))
         merged.setdefault(kind, Group(g.folder, g.tags)).files += g.files
     return summarised(g.pattern for g in merged.values())
 

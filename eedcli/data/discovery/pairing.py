@@ -59,7 +59,7 @@ class Pairing:
     def _index(self, keys: Callable[[str], Iterable[Hashable]]) -> Index:
         index = defaultdict(list)
         for photo in self.photos:
-            for key in keys(split_key(photo.key)[1]):
+            for key in keys(photo.stem):
                 index[key].append(photo)
         return index
 
@@ -114,13 +114,13 @@ class Pairing:
         """Those that fit equally well. Each lies wherever the label's own folders say it does."""
         wanted = _place_of(label) & self._known
         split = _place_of(label).intersection(SPLITS)
-        for index, key in self._keys(split_key(label.key)[1], loosely):
+        for index, key in self._keys(label.stem, loosely):
             found = getattr(self, index).get(key, ())
             if len(found) > _FEW and wanted:
                 found = min((self._by_part(index, key).get(part, []) for part in wanted), key=len)
             found = [photo for photo in found if _fits(_place_of(photo), wanted, split)]
             # A faint likeness to several in one folder is only the dataset's way of naming.
-            distinct = len(set(map(_folder, found))) == len(found) <= _FEW
+            distinct = len({photo.folder for photo in found}) == len(found) <= _FEW
             if (
                 found
                 and (distinct or index not in _FAINT)
@@ -136,7 +136,7 @@ class Pairing:
         """Others that are named like it in any folder, and whether only faintly. The closest come
         first. This is for when no role is known yet."""
         own = _place_of(image)
-        for index, key in self._keys(_stem(image), True):
+        for index, key in self._keys(image.stem, True):
             found = getattr(self, index).get(key, ())
             faint = index in _FAINT
             if len(found) > _FEW and own and not faint:
@@ -145,33 +145,25 @@ class Pairing:
             others = list(islice((other for other in found if other is not image), 2 * _FEW**2))
             others = [other for other in others if not _renumbered(image, other, key)]
             # A faint likeness to many is the dataset's way of naming, and no pairing.
-            crowded = faint and max(Counter(map(_folder, others)).values(), default=0) > 3
+            crowded = faint and max(Counter(o.folder for o in others).values(), default=0) > 3
             if not (crowded or (faint and not loosely)):
                 yield faint, sorted(others, key=lambda other: -len(_place_of(other) & own))
         if own - set(SPLITS) and len(beside := self._by_place[own]) == 2:
             yield (
                 False,
-                [other for other in beside if other is not image and not _numbers(_stem(other))],
+                [other for other in beside if other is not image and not _numbers(other.stem)],
             )
 
 
 def _renumbered(label: File, photo: File, key: Hashable) -> bool:
     """As `frame_12` is beside `frame_7`: the number was all that told them apart."""
-    first, second = _numbers(_stem(label)), _numbers(_stem(photo))
+    first, second = _numbers(label.stem), _numbers(photo.stem)
     unnumbered = isinstance(key, str) and not _DIGITS.search(key)
     return bool(unnumbered and first and second and first != second)
 
 
 def _unpadded(name: str) -> str:
     return re.sub(r"\b0+(?=\d)", "", identity(name))
-
-
-def _folder(file: File) -> str:
-    return file.key.rpartition("/")[0]
-
-
-def _stem(file: File) -> str:
-    return split_key(file.key)[1]
 
 
 def _fits(found: frozenset[str], wanted: frozenset[str], split: frozenset[str]) -> bool:
@@ -183,7 +175,7 @@ class Finder:
 
     def __init__(self, photos: Sequence[File]) -> None:
         self._photos, self._by_end = photos, cache(self._index_by_end)
-        folders = set(map(_folder, photos))
+        folders = {photo.folder for photo in photos}
         self._parents = {folder.rpartition("/")[2] for folder in folders}
         self._depth = max((folder.count("/") + 1 for folder in folders), default=0)
         self._splits = frozenset(SPLITS) & frozenset().union(*map(place, folders))
@@ -199,7 +191,7 @@ class Finder:
     @cached_property
     def _by_identity(self) -> dict[str, set[str]]:
         found = defaultdict(set)
-        for stem in map(_stem, self._photos):
+        for stem in (photo.stem for photo in self._photos):
             found[_unpadded(stem)].add(stem)
         return {name: stems for name, stems in found.items() if name}
 
@@ -240,7 +232,7 @@ class Finder:
             return found
 
         def fit(photo: File) -> tuple[int, ...]:
-            there, beside = _place_of(photo), _folder(photo) == source.rpartition("/")[0]
+            there, beside = _place_of(photo), photo.folder == source.rpartition("/")[0]
             return split in there, len(there & around), beside, photo.key.endswith(last)
 
         best = max(map(fit, found))

@@ -25,7 +25,7 @@ from eedcli.data.discovery.pairing import Pairing, place
 from eedcli.data.images.decode import read_header
 from eedcli.data.images.looks import Content, Look, is_plainly_a_picture, look_at, look_of
 from eedcli.data.images.picture import Picture
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 from eedcli.errors import BadFile
 
 _MOST_SAMPLES = 7
@@ -89,7 +89,7 @@ class Judge:
     def _by_folder(self) -> dict[str, list[File]]:
         found = defaultdict(list)
         for file in self._pairing.photos:
-            found[split_key(file.key)[0]].append(file)
+            found[file.folder].append(file)
         return found
 
     def _samples(self, by_size: list[File]) -> list[File]:
@@ -167,7 +167,7 @@ class Judge:
     def _verdict(self, file: File, g: Group) -> Verdict:
         look, named = self._look(file), self._named(g)
         if look is None:
-            is_map = named and split_key(file.key)[2] in (".exr", ".hdr", ".dcm")
+            is_map = named and file.suffix in (".exr", ".hdr", ".dcm")
             return Verdict(Role.LABELS, "name") if is_map else _PHOTOGRAPH
         if look.textured and not named and not (look.deep and look.grey):
             return _PHOTOGRAPH
@@ -192,21 +192,21 @@ class Judge:
         return self._alone(file, look, g)
 
     def _is_masked(self, file: File, look: Look, others: list[File]) -> bool:
-        own = place(split_key(file.key)[0]).intersection(SPLITS)
-        looks = (self._look(o) for o in others if place(split_key(o.key)[0]) >= own)
+        own = place(file.folder).intersection(SPLITS)
+        looks = (self._look(o) for o in others if place(o.folder) >= own)
         masks = [each for each in looks if each and each.size == look.size]
         calmer = any(m.content > Content.PICTURE and m.busy < look.busy / 2 for m in masks)
         return calmer and not (look.grey and any(m.textured for m in masks))
 
     def _beside(self, file: File, look: Look, g: Group, others: list[File]) -> Verdict | None:
         """By comparison with the images that are named like it."""
-        named, folder = self._named(g), split_key(file.key)[0]
+        named, folder = self._named(g), file.folder
         others = [o for o in others if self._group_of[o.key].role is not Role.LABELS]
         # A mask is named after one photograph, or a few. 0.png is in the folder of every class.
         rivals = {
             there
             for other in others
-            if (there := split_key(other.key)[0]) != folder
+            if (there := other.folder) != folder
             and there.rpartition("/")[0] == folder.rpartition("/")[0]
             and not self._named(self._group_of[other.key])
         }
@@ -214,7 +214,7 @@ class Judge:
             theirs, partner = self._look(other), self._group_of[other.key]
             if theirs is None or not _same_shape(look, theirs):
                 continue
-            same_folder = split_key(other.key)[0] == folder
+            same_folder = other.folder == folder
             settled = same_folder or partner.named_photos
             among_classes = len(rivals) > 2 and not settled
             by_name = set(named) - set(self._named(partner))
@@ -256,7 +256,7 @@ class Judge:
 
     def _alone(self, file: File, look: Look, g: Group) -> Verdict:
         """For an image that pairs with no photograph."""
-        named, typical, folder = self._named(g), self._typical, split_key(file.key)[0]
+        named, typical, folder = self._named(g), self._typical, file.folder
         if typical is None:
             only_labels = named and not all(map(CLASS_LIKE.fullmatch, named))
             beside_photos = named and any(other.named_photos for other in self._groups)

@@ -10,7 +10,7 @@ from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.names import NO_SPLIT, split_named, split_within, words
 from eedcli.data.discovery.patterns import literal, match
 from eedcli.data.discovery.ultralytics import data_files
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 from eedcli.errors import some
 
 
@@ -62,9 +62,9 @@ def find_splits(
     """`task` names VOC's folder of lists. `declared` are splits that the labels themselves give.
     Photographs with the same label, such as a pair over time, are one entry of a list."""
     root, said = dataset.tree.root, dataset.description
-    folders = {split_key(photo.key)[0] for photo in photos}
+    folders = {photo.folder for photo in photos}
     by_folder = split_folders(folders, may_be_class=task == "classes")
-    splits = {photo.key: by_folder[split_key(photo.key)[0]][0] for photo in photos}
+    splits = {photo.key: by_folder[photo.folder][0] for photo in photos}
     if any("{split}" in pattern for pattern in said.photographs) and not said.splits:
         for key in splits:
             name = (match(said.photographs, key) or {}).get("split", NO_SPLIT)

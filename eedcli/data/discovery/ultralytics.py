@@ -6,7 +6,7 @@ from typing import Any
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.names import SPLITS
 from eedcli.data.text import MAX_YAML_BYTES, read_yaml, reading
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 
 _OWN_NAMES = ("data", "dataset")
 _NONE = ("", "null", "~", "None")
@@ -24,12 +24,11 @@ class DataFile:
 def data_files(dataset: Dataset) -> list[DataFile]:
     """One called `data.yaml` puts aside the others in its folder, such as copied examples."""
     files = dataset.with_suffix(".yaml", ".yml")
-    own = {split_key(f.key)[0] for f in files if split_key(f.key)[1] in _OWN_NAMES}
+    own = {f.folder for f in files if f.stem in _OWN_NAMES}
     candidates = (
         file
         for file in files
-        if split_key(file.key)[1] in _OWN_NAMES
-        or (not own & {split_key(file.key)[0], ""} and _mentions_names(file))
+        if file.stem in _OWN_NAMES or (not own & {file.folder, ""} and _mentions_names(file))
     )
     return list(filter(None, map(read_data_file, candidates)))
 

@@ -83,14 +83,14 @@ class Boxes(Labels):
         if not _same(ours, theirs):
             doubt = f"{first.files[0].key} and {second.files[0].key} give {photo.key} other boxes"
             files = [a.files[0] for a in self._annotations.values()]
-            alike = [f for f in files if split_key(f.key)[2] == split_key(first.files[0].key)[2]]
+            alike = [f for f in files if f.suffix == first.files[0].suffix]
             raise undecided(self.dataset.tree.root, doubt, line("boxes", patterns_of(alike)))
 
     def _place_the_rest(self) -> None:
         """For YOLO, no file means no object. Beside annotated folders there may be overlays."""
         dataset = self.dataset
         annotated = {split_key(key)[0] for key in self.files}
-        folders = {split_key(photo.key)[0] for photo in dataset.samples}
+        folders = {photo.folder for photo in dataset.samples}
         splits = {f: own[0] for f, own in split_folders(folders, may_be_class=False).items()}
         taken = {(splits[folder], stem) for folder, stem, _ in map(split_key, self.files)}
         in_layout = {file.key for g in dataset.places for file in g.files}

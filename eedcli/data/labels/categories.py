@@ -72,9 +72,7 @@ class Categories(Labels):
         ]
         covered = {key for columns in tables for key in columns[0].classes}
         touched = {split_key(key)[0] for key in covered}
-        around = (
-            sum(split_key(photo.key)[0] in touched for photo in dataset.samples) if covered else 0
-        )
+        around = sum(photo.folder in touched for photo in dataset.samples) if covered else 0
         if not said and len(covered) * 2 < around:  # Notes on a few photographs.
             return
         if said and not tables:
@@ -121,7 +119,7 @@ class Categories(Labels):
         """Its flat folders: the class begins each name, or stands in an XML file."""
         rest = [photo for photo in self.dataset.samples if photo.key not in self.of]
         for photo in rest:
-            start, _, number = split_key(photo.key)[1].partition("_")
+            start, _, number = photo.stem.partition("_")
             if number and _WORDNET_ID.fullmatch(start):
                 self.of[photo.key], self.files[photo.key] = start, ()
         xmls = self.dataset.with_suffix(".xml") if rest else []
@@ -182,7 +180,7 @@ class Categories(Labels):
 def _from_folders(dataset: Dataset) -> dict[str, str]:
     if dataset.layout:  # Its folders are cities or cameras.
         return {}
-    folders = {photo.key: photo.key.rpartition("/")[0] for photo in dataset.samples}
+    folders = {photo.key: photo.folder for photo in dataset.samples}
     classes = _class_folders(set(folders.values()))
     # Below `images/` of a set with boxes or masks, folders are parts or videos.
     roots = {name for place in dataset.places.values() for name in place.root.split("/")}
@@ -256,7 +254,7 @@ def _listings(dataset: Dataset) -> Iterator[listings.Listing]:
     if said.table and not (files := list(matching(said.table, dataset.others))):
         raise UsageError(f"The description's table, {some(said.table)}, matches no file.")
     for file in files:
-        stem = split_key(file.key)[1]
+        stem = file.stem
         is_answer = "submission" in stem.lower() or "/ImageSets/" in f"/{file.key}"
         if said.table or not (is_answer or is_prose(stem) or dataset.find(stem, file.key)):
             try:
@@ -269,7 +267,7 @@ def _listings(dataset: Dataset) -> Iterator[listings.Listing]:
 def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
     """Those that may hold the classes."""
     said, file = dataset.description.columns, listing.file
-    split = split_within(split_key(file.key)[1])[0]
+    split = split_within(file.stem)[0]
     entries = list(listing.entries(dataset.find, split))
     if not entries:
         return []
@@ -307,7 +305,7 @@ def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
         is_class = regular and (len(rest) == 1 or all(_WORDNET_ID.fullmatch(r[1]) for r in rows))
         chosen = [1] if is_class and not any(_NO_CLASS.search(row[1]) for row in rows) else []
         if regular and not chosen and len(rest) < 4:  # A class, and a coarser one.
-            folders = [split_key(photos[0].key)[0] for photos, _ in entries]
+            folders = [photos[0].folder for photos, _ in entries]
             for i in rest:
                 by_folder = set(zip(folders, (row[i] for row in rows), strict=True))
                 chosen += [i] * (

@@ -55,7 +55,7 @@ def described(dataset: Dataset) -> ClassNames | None:
     classes = dataset.description.classes
     if isinstance(classes, str):
         files = list(matching([classes], dataset.others))
-        yamls = [file for file in files if split_key(file.key)[2] in (".yaml", ".yml")]
+        yamls = [file for file in files if file.suffix in (".yaml", ".yml")]
         read = _names_in(map(read_data_file, yamls)) if yamls else map(_read, files)
         if not (found := list(filter(None, read))):
             raise UsageError(f"The description's classes, {classes}, match no class file.")

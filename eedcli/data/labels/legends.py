@@ -47,7 +47,7 @@ def legend_for(dataset: Dataset, pairs: Pairs, ids: str | None) -> Legend:
     legend = None
     if not (names := described(dataset)):
         known = _known(dataset, pairs, ids) if ids else None
-        folders = {split_key(file.key)[0] for file in files}
+        folders = {file.folder for file in files}
         # A benchmark's ids stay what they are, beside a list of the classes that it scores.
         if known is None or known.title == "voc":
             names = ClassFiles(dataset).of(folders)
@@ -96,7 +96,7 @@ def _fit(title: str, dataset: Dataset, masks: Mapping[str, Mask]) -> bool:
 def _is_pascal(dataset: Dataset, masks: Mapping[str, Mask]) -> bool:
     """Many sets borrow its folders. In its own, the XML names the classes that the masks show."""
     names, agree = named_legend("voc").names, []
-    xmls = {split_key(file.key)[1]: file for file in dataset.with_suffix(".xml")}
+    xmls = {file.stem: file for file in dataset.with_suffix(".xml")}
     for key, mask in masks.items():
         if not set(mask.present) <= names.keys():
             return False

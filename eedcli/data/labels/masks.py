@@ -45,7 +45,7 @@ class Masks(Labels):
     def __init__(self, dataset: Dataset) -> None:
         super().__init__(dataset)
         said, layout = dataset.description, dataset.layout
-        self._images = [f for f in dataset.label_images if not is_hidden(split_key(f.key)[0])]
+        self._images = [f for f in dataset.label_images if not is_hidden(f.folder)]
         self._per_class = any("{class}" in pattern for pattern in said.masks)
         self._masks = self._described("masks", said.masks) if said.masks else {}
         if layout and not said.masks:
@@ -256,7 +256,7 @@ def _without_orphans(pairs: Pairs) -> Pairs:
     """`a_1_2.png` is not the mask of `a_1.jpg` where the others are called like their photos."""
 
     def addition(key: str, file: File) -> str:
-        own, stem = split_key(key)[1], split_key(file.key)[1]
+        own, stem = split_key(key)[1], file.stem
         return stem.replace(own, "", 1) if own in stem else ""
 
     usual = Counter(addition(key, file) for key, files in pairs.items() for file in files)

@@ -10,7 +10,7 @@ from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.names import split_within
 from eedcli.data.labels.formats.annotation import Annotation, Box, Objects, recorded_size
 from eedcli.data.text import number, reading
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 
 _KEYS = (b'"images"', b'"file_name"', b'"categories"', b'"bbox"')
 _NAMED_SO = re.compile(r"instances|coco")
@@ -18,7 +18,7 @@ _NAMED_SO = re.compile(r"instances|coco")
 
 def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Annotation]:
     for file in files:
-        if split_key(file.key)[2] == ".json" and (record := _parsed(file)):
+        if file.suffix == ".json" and (record := _parsed(file)):
             with reading(file, "COCO annotations"):
                 yield from list(_annotations(dataset, file, record))
 
@@ -35,7 +35,7 @@ def _parsed(file: File) -> dict[str, Any] | None:
         keys = sum(
             key in (data.replace(b"\0", b"") if b"\0" in data[:4] else data) for key in _KEYS
         )
-        if keys < 2 and not _NAMED_SO.search(split_key(file.key)[1]):
+        if keys < 2 and not _NAMED_SO.search(file.stem):
             return None
         record = json.loads(data, object_hook=_without_outlines)
         if not isinstance(record, dict) or not record.keys() >= {"images", "annotations"}:
@@ -57,7 +57,7 @@ def _annotations(dataset: Dataset, file: File, record: dict[str, Any]) -> Iterat
         area = None if item.get("area") in (None, "") else number(item["area"])
         box = Box(names[int(_id(item["category_id"]))], x, y, x + width, y + height, crowd, area)
         boxes.get(_id(item["image_id"]), []).append(box)
-    split = split_within(split_key(file.key)[1])[0]
+    split = split_within(file.stem)[0]
     yield Annotation((), (file,), partial(Objects, ()), split=split)
     for image in record["images"]:
         if photos := dataset.find(image["file_name"], file.key, split, strictly=True):

@@ -10,7 +10,7 @@ from eedcli.data.discovery.listings import Listing, read_listing
 from eedcli.data.discovery.names import split_within
 from eedcli.data.labels.formats.annotation import Annotation, Box, Objects, recorded_size
 from eedcli.data.text import is_number, number, reading
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 from eedcli.errors import some
 
 _SIDES = ("x_?min", "y_?min", "x_?max", "y_?max")
@@ -18,7 +18,7 @@ _ONLY_CLASS = "object"
 
 
 def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Annotation]:
-    for file in (file for file in files if split_key(file.key)[2] in (".csv", ".tsv")):
+    for file in (file for file in files if file.suffix in (".csv", ".tsv")):
         with reading(file, "a table of boxes"), file.open() as stream:
             if b"xmin" in stream.read(4096).lower().replace(b"_", b"").replace(b"\0", b""):
                 columns = dataset.description.columns
@@ -53,7 +53,7 @@ def _annotations(dataset: Dataset, listing: Listing) -> Iterator[Annotation]:
     sides = [listing.index(side)[0] for side in _SIDES]
     named = _class_column(dataset, listing)
     sized = listing.index("height") + listing.index("width")
-    split = split_within(split_key(listing.file.key)[1])[0]
+    split = split_within(listing.file.stem)[0]
     boxes: dict[tuple[File, ...], list[Box]] = defaultdict(list)
     sizes = {}
     for photos, row in listing.entries(dataset.find, split):

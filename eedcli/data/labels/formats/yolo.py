@@ -9,7 +9,7 @@ from eedcli.data.discovery.ultralytics import data_files
 from eedcli.data.labels.class_files import ClassFiles, ClassNames, is_class_file
 from eedcli.data.labels.formats.annotation import Annotation, Box, Objects, sidecars
 from eedcli.data.text import is_number, number, read_lines, reading
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File
 
 _LARGEST_SHARE = 2  # Boxes may hang over the edge.
 
@@ -30,7 +30,7 @@ def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Ann
     declared = cache(lambda folder: class_files.of([folder]))
     keypoints = max((own.keypoints for own in data_files(dataset)), default=0)
     for photos, file in found:
-        names = declared(split_key(file.key)[0])
+        names = declared(file.folder)
         sources = (file, names.file) if names and names.file else (file,)
         read_it = partial(read, file, names, keypoints)
         yield Annotation(photos, sources, read_it, names.names if names else ())
