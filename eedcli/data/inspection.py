@@ -11,7 +11,7 @@ from eedcli.data.labels.labels import Labels
 from eedcli.data.labels.mask_values import VOID, spelled
 from eedcli.data.labels.masks import Masks
 from eedcli.data.labels.targets import Targets
-from eedcli.data.tree import File
+from eedcli.data.tree import File, collect
 from eedcli.errors import BadFile, UsageError, cause_of
 
 _PER_TASK = 256
@@ -121,16 +121,8 @@ def _unread(result: Inspection) -> dict[str, str]:
         samples = {photo.key for found in result.found for photo in found.labels.photos}
         extra = [photo for photo in dataset.photos if photo.key not in samples]
         unread |= dict.fromkeys(patterns_of(extra), "photographs, but no samples")
-    for why, keys in _by_reason(
-        dataset.tree.left_out | dataset.tree.unreadable | dataset.strays
-    ).items():
+    reasons = dataset.tree.left_out | dataset.tree.unreadable | dataset.strays
+    for why, keys in collect((why, key) for key, why in reasons.items()).items():
         if why != "eed's record":
             note([File("", key, 0, 0) for key in keys], why)
     return unread
-
-
-def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for key, why in reasons.items():
-        found.setdefault(why, []).append(key)
-    return found

@@ -4,13 +4,12 @@ or into a copy, such as the one that it was staged from."""
 import filecmp
 import os
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.tree import File, lineage
+from eedcli.data.tree import File, collect, lineage
 from eedcli.files import within
 
 SEPARATORS = " \t\r\n,;|='\"\ufeff"
@@ -44,12 +43,8 @@ class Places:
 
     @cached_property
     def _by_name(self) -> dict[str, list[File]]:
-        found = defaultdict(list)
-        for photo in self.dataset.photos:
-            found[self.dataset.tree.links.get(photo.key, photo.key).rpartition("/")[2]].append(
-                photo
-            )
-        return dict(found)
+        links, photos = self.dataset.tree.links, self.dataset.photos
+        return collect((links.get(p.key, p.key).rpartition("/")[2], p) for p in photos)
 
     def has(self, key: str) -> bool:
         return key.strip("/") in self._contents

@@ -15,7 +15,7 @@ from eedcli.data.discovery.names import split_named, split_within, words
 from eedcli.data.discovery.patterns import match, matching
 from eedcli.data.discovery.ultralytics import DataFile
 from eedcli.data.text import read_lines, read_yaml, reading
-from eedcli.data.tree import File, lineage, split_key
+from eedcli.data.tree import File, collect, lineage, split_key
 from eedcli.errors import BadFile, UsageError, some
 
 _SPLIT_HEADING = "split|set|subset|partition|data ?_?set"
@@ -70,25 +70,22 @@ class Claims:
                 )
 
     def of_lists(self, task: str) -> Iterator[Claim]:
-        named = [(file, *split_key(file.key)[:2]) for file in self.lists.values()]
-        named = [own for own in named if split_within(own[2])[0] or own[2] == "trainval"]
-        named = [own for own in named if not self.dataset.find(own[2], own[0].key)]
+        named = [f for f in self.lists.values() if split_within(f.stem)[0] or f.stem == "trainval"]
+        named = [file for file in named if not self.dataset.find(file.stem, file.key)]
         # VOC has a folder of lists for each task.
-        per_task = {f.rpartition("/")[2] for _, f, _ in named if "/ImageSets/" in f"/{f}"}
+        per_task = {f.folder.rpartition("/")[2] for f in named if "/ImageSets/" in f"/{f.folder}"}
         wanted = ("Segmentation", "Main") if task == "masks" else ("Main", "Segmentation")
         if own := next((name for name in wanted if name in per_task), None):
-            named = [entry for entry in named if entry[1].endswith(f"ImageSets/{own}")]
-        plain = [(file, split) for file, _, stem in named if (split := split_named(stem))]
+            named = [file for file in named if file.folder.endswith(f"ImageSets/{own}")]
+        plain = [(file, split) for file in named if (split := split_named(file.stem))]
         if not any(split in ("train", "val") for _, split in plain):
-            plain += [(file, "train") for file, _, stem in named if stem == "trainval"]
+            plain += [(file, "train") for file in named if file.stem == "trainval"]
         if plain:
             yield from (self._of_list(file, split) for file, split in plain)
             return
         # Such as cub_train.txt beside cub_test.txt. Logs are named so too, and list nothing.
-        families = defaultdict(list)
-        for file, _, stem in named:
-            if (found := split_within(stem))[0]:
-                families[found[1]].append((file, str(found[0])))
+        parts = ((file, *split_within(file.stem)) for file in named)
+        families = collect((rest, (file, split)) for file, split, rest in parts if split)
         for family in (own for own in families.values() if len({s for _, s in own}) > 1):
             claims = [self._of_list(file, split) for file, split in family]
             yield from claims if any(claim.keys for claim in claims) else ()

@@ -26,7 +26,7 @@ from eedcli.data.discovery.roles import Judge
 from eedcli.data.discovery.selection import Selection, matcher
 from eedcli.data.images.decode import opened
 from eedcli.data.images.encode import IMAGE_SUFFIXES
-from eedcli.data.tree import File, Tree, scan, split_key
+from eedcli.data.tree import File, Tree, collect, scan, split_key
 from eedcli.errors import BadFile, UsageError, cause_of, some
 
 USERS_WORD = ("--keep", "keep")
@@ -120,12 +120,7 @@ class Dataset:
     @cached_property
     def by_suffix(self) -> dict[str, list[File]]:
         """The files that are no photographs, outside hidden folders."""
-        found = defaultdict(list)
-        for file in self.others:
-            folder, _, suffix = split_key(file.key)
-            if not is_hidden(folder):
-                found[suffix].append(file)
-        return found
+        return collect((file.suffix, file) for file in self.others if not is_hidden(file.folder))
 
     def with_suffix(self, *suffixes: str) -> list[File]:
         return [file for suffix in suffixes for file in self.by_suffix.get(suffix, ())]

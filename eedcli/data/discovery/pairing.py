@@ -6,22 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 
-from eedcli.data.discovery.names import (
-    SPLITS,
-    identity,
-    is_filler,
-    split_named,
-    split_within,
-    word_spans,
-)
+from eedcli.data.discovery import names
+from eedcli.data.discovery.names import SPLITS, identity, split_named, split_within
 from eedcli.data.images.encode import IMAGE_SUFFIXES
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File, collect, split_key
 
 _FEW = 8
 _MARKS = re.compile(r"[-_. ]+")
 _DIGITS = re.compile(r"\d+")
-
-_FAINT = ("_by_shortened", "_by_numbers")
 
 Index = dict[Hashable, list[File]]
 
@@ -38,11 +30,11 @@ def _place_of(file: File) -> frozenset[str]:
 
 def _shortened(stem: str) -> list[str]:
     """Without a few words at its end or at its start, the longest first."""
-    spans, marks = word_spans(stem), [match.span() for match in _MARKS.finditer(stem)]
+    spans, marks = names.word_spans(stem), [match.span() for match in _MARKS.finditer(stem)]
     ends = [end for _, end in spans[-5:-1]] + [start for start, _ in marks[-3:]]
     starts = [start for start, _ in spans[1:3]] + [end for _, end in marks[:2]]
     forms = {form.casefold() for form in (*(stem[:e] for e in ends), *(stem[s:] for s in starts))}
-    kept = (form for form in forms if form and not is_filler(form))
+    kept = (form for form in forms if form and not names.is_filler(form))
     # What tells samples apart is a number, if there is one.
     return sorted(kept, key=lambda form: (not _DIGITS.search(form), -len(form), form))
 
@@ -51,81 +43,61 @@ def _numbers(stem: str) -> tuple[str, ...]:
     return tuple(number.lstrip("0") for number in _DIGITS.findall(stem))
 
 
+_INDEXES: dict[str, Callable[[str], Iterable[Hashable]]] = {
+    "stem": lambda stem: [stem.casefold()],
+    "identity": lambda stem: [identity(stem)],
+    "shortened": _shortened,
+    "numbers": lambda stem: [_numbers(stem)],
+}
+"""The keys under which each index has a photograph with this stem."""
+_FAINT = ("shortened", "numbers")
+
+
 class Pairing:
     def __init__(self, photos: Sequence[File]) -> None:
         self.photos = photos
-        self._by_part = cache(self._index_by_part)
+        self._by, self._by_part = cache(self._index), cache(self._index_by_part)
 
-    def _index(self, keys: Callable[[str], Iterable[Hashable]]) -> Index:
-        index = defaultdict(list)
-        for photo in self.photos:
-            for key in keys(photo.stem):
-                index[key].append(photo)
-        return index
+    def _index(self, index: str) -> Index:
+        return collect((key, photo) for photo in self.photos for key in _INDEXES[index](photo.stem))
 
-    @cached_property
-    def _by_stem(self) -> Index:
-        return self._index(lambda stem: [stem.casefold()])
+    def _index_by_part(self, index: str, key: Hashable) -> Index:
+        return collect((part, photo) for photo in self._by(index)[key] for part in _place_of(photo))
 
     @cached_property
-    def _by_identity(self) -> Index:
-        return self._index(lambda stem: [identity(stem)])
-
-    @cached_property
-    def _by_shortened(self) -> Index:
-        return self._index(_shortened)
-
-    @cached_property
-    def _by_numbers(self) -> Index:
-        return self._index(lambda stem: [_numbers(stem)])
-
-    @cached_property
-    def _by_place(self) -> Index:
-        index = defaultdict(list)
-        for photo in self.photos:
-            index[_place_of(photo)].append(photo)
-        return dict(index)  # type: ignore[arg-type]
+    def _by_place(self) -> dict[frozenset[str], list[File]]:
+        return collect((_place_of(photo), photo) for photo in self.photos)
 
     @cached_property
     def _known(self) -> frozenset[str]:
-        return frozenset().union(*self._by_place)  # type: ignore[arg-type]
+        return frozenset().union(*self._by_place)
 
     def _keys(self, stem: str, loosely: bool) -> Iterator[tuple[str, Hashable]]:
         """The indexes to ask, from the closest likeness of names to the faintest."""
-        yield "_by_stem", stem.casefold()
+        yield "stem", stem.casefold()
         shortened = _shortened(stem) if loosely else []
         if shortened and identity(shortened[0]) == identity(stem):
-            yield "_by_stem", shortened[0]
-        yield "_by_identity", identity(stem)
+            yield "stem", shortened[0]
+        yield "identity", identity(stem)
         if loosely:
-            yield from (("_by_stem", form) for form in shortened)
-            yield from (("_by_shortened", form) for form in (stem.casefold(), *shortened))
+            yield from (("stem", form) for form in shortened)
+            yield from (("shortened", form) for form in (stem.casefold(), *shortened))
             if numbers := _numbers(stem):
-                yield "_by_numbers", numbers
-
-    def _index_by_part(self, index: str, key: Hashable) -> Index:
-        by_part = defaultdict(list)
-        for photo in getattr(self, index)[key]:
-            for part in _place_of(photo):
-                by_part[part].append(photo)
-        return by_part  # type: ignore[return-value]
+                yield "numbers", numbers
 
     def photos_of(self, label: File, *, loosely: bool = True) -> list[File]:
         """Those that fit equally well. Each lies wherever the label's own folders say it does."""
         wanted = _place_of(label) & self._known
         split = _place_of(label).intersection(SPLITS)
         for index, key in self._keys(label.stem, loosely):
-            found = getattr(self, index).get(key, ())
+            found = self._by(index).get(key, [])
             if len(found) > _FEW and wanted:
                 found = min((self._by_part(index, key).get(part, []) for part in wanted), key=len)
             found = [photo for photo in found if _fits(_place_of(photo), wanted, split)]
             # A faint likeness to several in one folder is only the dataset's way of naming.
             distinct = len({photo.folder for photo in found}) == len(found) <= _FEW
-            if (
-                found
-                and (distinct or index not in _FAINT)
-                and not _renumbered(label, found[0], key)
-            ):
+            is_telling = distinct or index not in _FAINT
+            if found and is_telling and not _renumbered(label, found[0], key):
                 least = min(len(_place_of(photo)) for photo in found)
                 return [photo for photo in found if len(_place_of(photo)) == least]
         # A folder for each sample needs no likeness of names.
@@ -137,11 +109,11 @@ class Pairing:
         first. This is for when no role is known yet."""
         own = _place_of(image)
         for index, key in self._keys(image.stem, True):
-            found = getattr(self, index).get(key, ())
+            found = self._by(index).get(key, [])
             faint = index in _FAINT
             if len(found) > _FEW and own and not faint:
-                closest = min((self._by_part(index, key)[part] for part in own), key=len)
-                found = dict.fromkeys([*closest[: _FEW**2], *found[: _FEW**2]])
+                closest = min((self._by_part(index, key).get(part, []) for part in own), key=len)
+                found = list(dict.fromkeys(closest[: _FEW**2] + found[: _FEW**2]))
             others = list(islice((other for other in found if other is not image), 2 * _FEW**2))
             others = [other for other in others if not _renumbered(image, other, key)]
             # A faint likeness to many is the dataset's way of naming, and no pairing.
@@ -149,10 +121,7 @@ class Pairing:
             if not (crowded or (faint and not loosely)):
                 yield faint, sorted(others, key=lambda other: -len(_place_of(other) & own))
         if own - set(SPLITS) and len(beside := self._by_place[own]) == 2:
-            yield (
-                False,
-                [other for other in beside if other is not image and not _numbers(other.stem)],
-            )
+            yield False, [o for o in beside if o is not image and not _numbers(o.stem)]
 
 
 def _renumbered(label: File, photo: File, key: Hashable) -> bool:
@@ -219,9 +188,8 @@ class Finder:
                 break
         around = place(source.rpartition("/")[0])
         # The path itself may name a split, as in test/cat/1.jpg.
-        own: set[str | None] = next(
-            ({s} for f in folders[:-3:-1] if (s := split_named(f)) in SPLITS), set()
-        )
+        named = [s for folder in folders[-2:] if (s := split_named(folder)) in SPLITS]
+        own: set[str | None] = set(named[-1:])
         if strictly and not is_placed:
             own = own or {split} & self._splits or set(around & self._splits)
         if len(found) > _FEW**2:  # A name that so many have says nothing.

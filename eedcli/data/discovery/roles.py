@@ -25,7 +25,7 @@ from eedcli.data.discovery.pairing import Pairing, place
 from eedcli.data.images.decode import read_header
 from eedcli.data.images.looks import Content, Look, is_plainly_a_picture, look_at, look_of
 from eedcli.data.images.picture import Picture
-from eedcli.data.tree import File
+from eedcli.data.tree import File, collect
 from eedcli.errors import BadFile
 
 _MOST_SAMPLES = 7
@@ -87,10 +87,7 @@ class Judge:
 
     @cached_property
     def _by_folder(self) -> dict[str, list[File]]:
-        found = defaultdict(list)
-        for file in self._pairing.photos:
-            found[file.folder].append(file)
-        return found
+        return collect((file.folder, file) for file in self._pairing.photos)
 
     def _samples(self, by_size: list[File]) -> list[File]:
         """The smallest file first, since labels compress far better than photographs."""

@@ -24,7 +24,7 @@ from eedcli.data.labels.classes import ClassSet, in_order
 from eedcli.data.labels.formats import FORMATS
 from eedcli.data.labels.formats.annotation import ANY_CLASS, Annotation, Box, Objects
 from eedcli.data.labels.labels import Labels, turn_for
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File, collect, split_key
 from eedcli.errors import BadFile, UsageError, some
 
 _COMPARED = 50
@@ -180,9 +180,7 @@ def _in_pixels(objects: Objects, size: Size) -> list[Box]:
 
 
 def _same(ours: Sequence[Box], theirs: Sequence[Box]) -> bool:
-    by_name = defaultdict(list)
-    for box in theirs:
-        by_name[box.name].append(box[1:5])
+    by_name = collect((box.name, box[1:5]) for box in theirs)
     return len(ours) == len(theirs) and all(
         box.name in by_name
         and np.abs(np.subtract(by_name[box.name], box[1:5])).max(1).min() <= _SLACK

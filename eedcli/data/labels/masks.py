@@ -28,7 +28,7 @@ from eedcli.data.labels.labels import Labels, declared_by, turn_for
 from eedcli.data.labels.legends import legend_for
 from eedcli.data.labels.mask_values import IGNORE, VOID, WHITE, Legend, Mask, distinct, read_mask
 from eedcli.data.labels.segments import extents, segment_extents
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File, collect, split_key
 from eedcli.errors import BadFile, UsageError, some
 
 BACKGROUND = "background"
@@ -100,9 +100,7 @@ class Masks(Labels):
             return tuple(fields.get(name, "") for name in shared)
 
         for key_of in (lambda fields: tuple(v.lstrip("0") for v in exact(fields)), exact):
-            by_key = defaultdict(list)
-            for file, fields in masks.items():
-                by_key[key_of(fields)].append(file)
+            by_key = collect((key_of(fields), file) for file, fields in masks.items())
             pairs |= {key: by_key[key_of(f)] for key, f in photos.items() if key_of(f) in by_key}
         return pairs
 

@@ -1,13 +1,12 @@
 """What every reader yields. Boxes are in pixels from the top left: x0 <= x < x1, y0 <= y < y1."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.images.orientation import Size
-from eedcli.data.tree import File, split_key
+from eedcli.data.tree import File, collect
 
 ANY_CLASS = "DontCare"
 _PROBED = 12
@@ -55,12 +54,8 @@ def sidecars(
     dataset: Dataset, files: Sequence[File], suffix: str, fits: Callable[[bytes], bool | None]
 ) -> Iterator[tuple[list[File], File]]:
     """Files that are named after a photograph, in folders where most `fit`. None says nothing."""
-    folders = defaultdict(list)
-    for file in files:
-        folder, _, own = split_key(file.key)
-        if own == suffix and (photos := dataset.pairing.photos_of(file, loosely=False)):
-            folders[folder].append((photos, file))
-    for pairs in folders.values():
+    paired = ((dataset.pairing.photos_of(f, loosely=False), f) for f in files if f.suffix == suffix)
+    for pairs in collect((f.folder, (photos, f)) for photos, f in paired if photos).values():
         filled = [file for _, file in pairs if file.size]
         probed = filled[:: max(1, len(filled) // _PROBED)]
         votes = [vote for file in probed if (vote := fits(_start_of(file))) is not None]
