@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from eedcli.data import archives, stl10
-from eedcli.data.discovery.description import Description
+from eedcli.data.discovery.description import Description, line
 from eedcli.data.discovery.groups import Group, Role, group
 from eedcli.data.discovery.layouts import (
     CARLA_VERSIONS,
@@ -124,6 +124,12 @@ class Dataset:
 
     def with_suffix(self, *suffixes: str) -> list[File]:
         return [file for suffix in suffixes for file in self.by_suffix.get(suffix, ())]
+
+    def undecided(self, doubt: str, *notes: str, **said: object) -> UsageError:
+        """A refusal, with a description that would settle it: what is `said`, then the `notes`."""
+        cure = "Put this in a file, edit it as needed, and give the file as --layout:"
+        lines = [line(key, value) for key, value in said.items()]
+        return UsageError("\n  ".join([f"{self.tree.root}: {doubt}. {cure}", *lines, *notes]))
 
     def refuse_doubt(self) -> "Dataset":
         root, doubts = self.tree.root, [g for g in self.groups if g.role is Role.DOUBT]

@@ -109,13 +109,6 @@ def read_description(path: Path) -> Description:
         raise UsageError(f"{path}: {key}: {problem}.") from None
 
 
-def undecided(root: str, doubt: str, *lines: str) -> UsageError:
-    """A refusal, with the lines of a description that would settle it."""
-    cure = "Put this in a file, edit it as needed, and give the file as --layout:"
-    return UsageError("\n".join([f"{root}: {doubt}. {cure}", *(f"  {line}" for line in lines)]))
-
-
 def line(key: str, value: Any) -> str:
-    return (
-        yaml.safe_dump({key: value}, allow_unicode=True, width=10_000).strip().replace("\n", "\n  ")
-    )
+    text = yaml.safe_dump({key: value}, allow_unicode=True, width=10_000)
+    return text.strip().replace("\n", "\n  ")

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from eedcli.data.discovery.claims import Claim, Claims
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.names import NO_SPLIT, split_named, split_within, words
 from eedcli.data.discovery.patterns import literal, match
 from eedcli.data.discovery.ultralytics import data_files
 from eedcli.data.tree import File
 from eedcli.errors import some
+
+_NO_SPLITS = "# or splits: {all: '**'}"
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def find_splits(
 ) -> Splits:
     """`task` names VOC's folder of lists. `declared` are splits that the labels themselves give.
     Photographs with the same label, such as a pair over time, are one entry of a list."""
-    root, said = dataset.tree.root, dataset.description
+    said = dataset.description
     folders = {photo.folder for photo in photos}
     by_folder = split_folders(folders, may_be_class=task == "classes")
     splits = {photo.key: by_folder[photo.folder][0] for photo in photos}
@@ -78,14 +79,14 @@ def find_splits(
         claims = [claim for own in data_files(dataset) for claim in reader.of_data_file(own)]
         claims = claims or list(reader.of_lists(task)) or list(declared)
         claims = claims or list(reader.of_tables(named == {NO_SPLIT}))
-    splits |= _agreed(claims, root)
+    splits |= _agreed(claims, dataset)
     absent = {}
     for claim in (claim for claim in claims if not claim.keys):
         if any(other.split == claim.split and other.keys for other in claims) and not claim.fault:
             continue
         if said.splits or not _is_harmless(claim, named, NO_SPLIT in splits.values()):
             doubt = claim.fault or f"{claim.source} gives {claim.split} none of the photographs"
-            raise undecided(root, doubt, _cure(claims))
+            raise dataset.undecided(doubt, _NO_SPLITS, splits=_cure(claims))
         if claim.split not in splits.values():
             absent[claim.split] = claim.source
     return Splits(splits, absent, [claim.file for claim in claims if claim.file])
@@ -102,13 +103,13 @@ def _is_harmless(claim: Claim, named: set[str], has_unsplit: bool) -> bool:
     )
 
 
-def _cure(claims: Sequence[Claim]) -> str:
+def _cure(claims: Sequence[Claim]) -> dict[str, str]:
     usable = {claim.split: literal(claim.file.key) for claim in claims if claim.file and claim.keys}
     example = {"train": "a folder, a list or a pattern", "val": "the same"}
-    return f"{line('splits', usable if len(usable) > 1 else example)}\n  # or splits: {{all: '**'}}"
+    return usable if len(usable) > 1 else example
 
 
-def _agreed(claims: Sequence[Claim], root: str) -> dict[str, str]:
+def _agreed(claims: Sequence[Claim], dataset: Dataset) -> dict[str, str]:
     """A set with nothing held out gives the same photographs for several splits."""
     members: dict[str, set[str]] = defaultdict(set)
     for claim in claims:
@@ -122,6 +123,6 @@ def _agreed(claims: Sequence[Claim], root: str) -> dict[str, str]:
         if twice := sorted(keys & found.keys()):
             lists = [claim.source for claim in claims if twice[0] in claim.keys]
             doubt = f"{some(lists)} put {some(twice, 3)} into different splits"
-            raise undecided(root, doubt, _cure(claims))
+            raise dataset.undecided(doubt, _NO_SPLITS, splits=_cure(claims))
         found |= dict.fromkeys(keys, split)
     return found

@@ -12,7 +12,6 @@ from PIL import Image
 
 from eedcli.data.discovery.claims import Claim
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.groups import patterns_of
 from eedcli.data.discovery.layouts import anywhere
 from eedcli.data.discovery.patterns import matching
@@ -67,8 +66,7 @@ class Boxes(Labels):
     def _photo_of(self, annotation: Annotation) -> File:
         if len(photos := self.dataset.likeliest(annotation.photos)) > 1:
             doubt = f"{annotation.files[0].key} fits {some([photo.key for photo in photos])}"
-            cure = line("photographs", patterns_of(photos[:1])[0])
-            raise undecided(self.dataset.tree.root, doubt, cure)
+            raise self.dataset.undecided(doubt, photographs=patterns_of(photos[:1])[0])
         return photos[0]
 
     def _require_agreement(self, photo: File, first: Annotation, second: Annotation) -> None:
@@ -84,7 +82,7 @@ class Boxes(Labels):
             doubt = f"{first.files[0].key} and {second.files[0].key} give {photo.key} other boxes"
             files = [a.files[0] for a in self._annotations.values()]
             alike = [f for f in files if f.suffix == first.files[0].suffix]
-            raise undecided(self.dataset.tree.root, doubt, line("boxes", patterns_of(alike)))
+            raise self.dataset.undecided(doubt, boxes=patterns_of(alike))
 
     def _place_the_rest(self) -> None:
         """For YOLO, no file means no object. Beside annotated folders there may be overlays."""

@@ -12,7 +12,6 @@ from PIL import Image
 from eedcli.data.discovery import listings
 from eedcli.data.discovery.claims import split_column
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.names import NO_SPLIT, PHOTO_WORD, is_prose, split_within
 from eedcli.data.discovery.patterns import literal, match, matching
 from eedcli.data.discovery.splits import split_folders
@@ -93,16 +92,12 @@ class Categories(Labels):
             if any(not _meanings(column.classes, other.classes) for other in others):
                 headings = some([str(each.heading) for each in columns])
                 doubt = f"{column.file.key} has classes in the columns {headings}"
-                raise undecided(
-                    dataset.tree.root, doubt, line("columns", {"class": column.heading})
-                )
+                raise dataset.undecided(doubt, columns={"class": column.heading})
             for key, name in column.classes.items():
                 first, name = tabled.setdefault(key, column), meanings.get(name, name)
                 if first is not column and self.of[key] != name:
                     doubt = f"{first.file.key} and {column.file.key} give {key} different classes"
-                    raise undecided(
-                        dataset.tree.root, doubt, line("table", literal(first.file.key))
-                    )
+                    raise dataset.undecided(doubt, table=literal(first.file.key))
                 if name != folders.get(key):
                     self.files[key] = (column.file,)
                 self.of[key] = name
@@ -214,8 +209,8 @@ def _refuse_wrapper(dataset: Dataset, classes: Mapping[str, str]) -> None:
     nested = {name for key, name in classes.items() if not split_key(key)[0].endswith(name)}
     if count > 0.75 * len(classes) and len(below) > 2 and "" not in below and nested == {largest}:
         doubt = f"the classes may be {some(counts)}, or the folders in {largest}"
-        inner = line("photographs", f"**/{literal(largest)}/{{class}}/*")
-        raise undecided(dataset.tree.root, doubt, inner, "# or photographs: '{class}/**'")
+        inner = f"**/{literal(largest)}/{{class}}/*"
+        raise dataset.undecided(doubt, "# or photographs: '{class}/**'", photographs=inner)
 
 
 def _class_folders(folders: set[str]) -> dict[str, str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.patterns import literal, matching
 from eedcli.data.discovery.ultralytics import DataFile, data_files, read_data_file
 from eedcli.data.text import read_rows, reading
@@ -100,9 +99,7 @@ def _one(dataset: Dataset, found: Sequence[ClassNames]) -> ClassNames | None:
     found = [own for own in found if not (yamls and _is_respelled(own, yamls[0]))]
     if any(other.by_value != found[0].by_value for other in found):
         doubt = f"{some([other.source for other in found])} name different classes"
-        raise undecided(
-            dataset.tree.root, doubt, line("classes", literal((yamls or found)[0].source))
-        )
+        raise dataset.undecided(doubt, classes=literal((yamls or found)[0].source))
     return found[0] if found else None
 
 

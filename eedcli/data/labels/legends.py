@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from eedcli.cluster import allowed_cores
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.layouts import CARLA_VERSIONS
 from eedcli.data.labels.class_files import COLOURED, ClassFiles, ClassNames, described, value_of
 from eedcli.data.labels.formats import voc
@@ -246,11 +245,10 @@ def _from_values(dataset: Dataset, files: Sequence[File], names: ClassNames | No
 
 
 def _each_value(dataset: Dataset, found: Sequence[_Summary], values: set[int]) -> Legend:
-    root = dataset.tree.root
     most = max(found, key=lambda summary: len(summary.present))
     if len(values) > MAX_CLASSES or (len(most.present) > 100 and not most.paletted):
         doubt = f"masks such as {most.key} have too many values for each to be a class"
-        raise undecided(root, doubt, "classes: {0: background, 255: object}")
+        raise dataset.undecided(doubt, "classes: {0: background, 255: object}")
     counts = {len(summary.present) for summary in found}
     gapless = all(summary.present == list(range(len(summary.present))) for summary in found)
     shown = {pair for s in found for pair in zip(s.present, s.colours, strict=True)}
@@ -259,7 +257,7 @@ def _each_value(dataset: Dataset, found: Sequence[_Summary], values: set[int]) -
     if gapless and len(counts) > 3 and not renumbered:
         doubt = f"masks such as {most.key} count from 0 without a gap, as numbers of instances do"
         two = "classes: {0: background, 255: object}  # if all but 0 are objects of one class"
-        raise undecided(root, doubt, two, f"# or classes: {list(range(max(counts)))}")
+        raise dataset.undecided(doubt, two, f"# or classes: {list(range(max(counts)))}")
     if max(values) >= COLOURED or renumbered:
         values = {colour for summary in found for colour in summary.colours}
     names = {value: spelled(value) for value in sorted(values)}
@@ -287,5 +285,5 @@ def _from_names(
         )
         guess = dict(enumerate(["background", *names.names[:20]]))
         cure = {0: "background", WHITE: names.names[-1]} if two_valued else guess
-        raise undecided(dataset.tree.root, doubt, line("classes", cure))
+        raise dataset.undecided(doubt, classes=cure)
     return legend

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.discovery.description import line, undecided
+from eedcli.data.discovery.description import line
 from eedcli.data.discovery.groups import Group, Role, patterns_of
 from eedcli.data.discovery.layouts import anywhere
 from eedcli.data.discovery.names import INSTANCE_WORD, MAP_WORD, is_hidden
@@ -110,8 +110,8 @@ class Masks(Labels):
             photos = dataset.likeliest(dataset.pairing.photos_of(file))
             if len(photos) > 1 and not dataset.description.photographs:
                 doubt = f"{file.key} fits {some([photo.key for photo in photos])}"
-                cure = line("photographs", patterns_of(photos))
-                raise undecided(dataset.tree.root, doubt, cure, "# Each of these gets the mask.")
+                note = "# Each of these gets the mask."
+                raise dataset.undecided(doubt, note, photographs=patterns_of(photos))
             for photo in photos:
                 pairs[photo.key].append(file)
         return _without_orphans(pairs)
@@ -142,21 +142,15 @@ class Masks(Labels):
         if not several:
             return
         key, files = next(iter(several.items()))
-        root = self.dataset.tree.root
         doubt = f"{key} has several masks: {some([file.key for file in files], 3)}"
         merge = "merge_masks: true  # if they show parts of one target"
         if len(patterns_of(files)) == 1:
             per_class = "# or a pattern for `masks`, with {class} where the name of a class stands"
-            raise undecided(root, doubt, merge, per_class)
+            raise self.dataset.undecided(doubt, merge, per_class)
         first, *others = patterns_of(file for files in self._masks.values() for file in files)
-        raise undecided(
-            root,
-            doubt,
-            line("masks", first),
-            *(f"# or {line('masks', other)}" for other in others[:5]),
-            "# or a pattern with {class} where the name of a class stands",
-            f"# or {merge}",
-        )
+        choices = [line("masks", other) for other in others[:5]]
+        choices += ["a pattern with {class} where the name of a class stands", merge]
+        raise self.dataset.undecided(doubt, *(f"# or {each}" for each in choices), masks=first)
 
     def shared(self, photo: File) -> object:
         return self.files.get(photo.key)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from eedcli.data.discovery.dataset import Dataset
-from eedcli.data.discovery.description import line, undecided
 from eedcli.data.discovery.listings import Listing, read_listing
 from eedcli.data.discovery.names import split_within
 from eedcli.data.labels.formats.annotation import Annotation, Box, Objects, recorded_size
@@ -45,7 +44,7 @@ def _class_column(dataset: Dataset, listing: Listing) -> int | None:
     if len(found) > 1:
         headings = [listing.header[index] for index in found]
         doubt = f"{listing.file.key} may have its classes under {some(headings)}"
-        raise undecided(dataset.tree.root, doubt, line("columns", {"class": headings[0]}))
+        raise dataset.undecided(doubt, columns={"class": headings[0]})
     return found[0] if found else None
 
 
