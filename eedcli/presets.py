@@ -1,6 +1,7 @@
 """Settings from a shipped preset or a user's YAML file, with overrides on top."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -108,16 +109,23 @@ _Loader.add_constructor(
 )
 
 
-@cache
-def _parse(text: bytes) -> dict[str, Any]:
-    if len(text) > MAX_BYTES:
-        raise ValueError(f"a preset may have at most {MAX_BYTES:,} bytes")
+def shallow_events(text: str | bytes, most_levels: int, too_deep: str) -> Iterator[yaml.Event]:
+    """Parsed without recursion, so that deep nesting is refused before the loader meets it."""
     depth = 0
     for event in yaml.parse(text):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_NESTING:
-            raise ValueError(f"a preset may nest at most {MAX_NESTING} levels deep")
+        if depth > most_levels:
+            raise ValueError(too_deep)
+        yield event
+
+
+@cache
+def _parse(text: bytes) -> dict[str, Any]:
+    if len(text) > MAX_BYTES:
+        raise ValueError(f"a preset may have at most {MAX_BYTES:,} bytes")
+    too_deep = f"a preset may nest at most {MAX_NESTING} levels deep"
+    for event in shallow_events(text, MAX_NESTING, too_deep):
         # Aliases multiply without bound, and tags fail in ways of their own.
         if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
             raise ValueError("a preset may not use YAML aliases or tags; write the values out")

@@ -86,7 +86,7 @@ class Repointer:
     def _in_yaml(self, text: str, folder: str) -> Iterator[Edit]:
         try:
             # Bytes that are not UTF-8 are stood in for one by one, so positions stay right.
-            events = list(yaml_events(re.sub("[\udc80-\udcff]", "?", text)))
+            events = yaml_events(re.sub("[\udc80-\udcff]", "?", text))
         except (yaml.YAMLError, ValueError):
             yield from self._in_list(text, folder)
             return

@@ -68,9 +68,8 @@ def inspect(targets: Targets, workers: int, progress: Callable[[float, int], Non
 
 def _found(labels: Labels, workers: int, progress: Callable[[float, int], None]) -> Found:
     split_of, classes = labels.splits.of, Counter(dict.fromkeys(labels.names, 0))
-    photos = [
-        p for p in labels.photos if p.key in labels.files and split_of[p.key] in labels.counts
-    ]
+    counted = {key for key in labels.files if split_of[key] in labels.counts}
+    photos = [photo for photo in labels.photos if photo.key in counted]
     faults = {}
 
     def read(start: int) -> Counter[str]:
@@ -87,16 +86,9 @@ def _found(labels: Labels, workers: int, progress: Callable[[float, int], None])
         for index, counts in enumerate(pool.map(read, range(0, len(photos), _PER_TASK)), 1):
             classes.update({name: counts[name] for name in counts.keys() & classes.keys()})
             progress(index * _PER_TASK, len(photos))
-    unlabelled = Counter(split_of.values()) - labels.counts
-    files = patterns_of(labels.sources) if labels.sources else []
-    return Found(
-        labels,
-        _ordered(labels.counts),
-        _ordered(unlabelled),
-        classes,
-        files,
-        dict(sorted(faults.items())),
-    )
+    splits, unlabelled = map(_ordered, (labels.counts, Counter(split_of.values()) - labels.counts))
+    files = patterns_of(labels.sources)
+    return Found(labels, splits, unlabelled, classes, files, dict(sorted(faults.items())))
 
 
 def _ordered(counts: Counter[str]) -> dict[str, int]:
@@ -109,18 +101,16 @@ def _unread(result: Inspection) -> dict[str, str]:
     unread: dict[str, str] = {}
 
     def note(files: Sequence[File], why: str) -> None:
-        unread.update(dict.fromkeys(patterns_of(files) if files else (), why))
+        unread.update(dict.fromkeys(patterns_of(files), why))
 
     images = {file.key for g in dataset.groups for file in g.files}
-    note(
-        [f for f in dataset.label_images if f.key not in read], "label images, but no sample's mask"
-    )
+    masks = [file for file in dataset.label_images if file.key not in read]
+    note(masks, "label images, but no sample's mask")
     others = [f for f in dataset.others if f.key not in read and f.key not in images]
     note(others, "no labels, classes or splits that eed takes")
     if result.found:
         samples = {photo.key for found in result.found for photo in found.labels.photos}
-        extra = [photo for photo in dataset.photos if photo.key not in samples]
-        unread |= dict.fromkeys(patterns_of(extra), "photographs, but no samples")
+        note([p for p in dataset.photos if p.key not in samples], "photographs, but no samples")
     reasons = dataset.tree.left_out | dataset.tree.unreadable | dataset.strays
     for why, keys in collect((why, key) for key, why in reasons.items()).items():
         if why != "eed's record":

@@ -78,9 +78,7 @@ class Places:
                 longer = base + path[:end] + path[end:].partition("/")[0]
                 key = self._key_of_folder(base + path[:end], folder)
                 is_last = mark != "/" and not (mark and self._is_folder(longer))
-                if key is not None and (
-                    is_last or (mark == "/" and self._goes_on(key, path[end:]))
-                ):
+                if key is not None and (self._goes_on(key, path[end:]) if mark == "/" else is_last):
                     return end, key
             elif mark == "/":
                 return None
@@ -91,10 +89,8 @@ class Places:
     def _goes_on(self, key: str, rest: str) -> bool:
         """Whether the next name is the dataset's too: /home holds more than a copy of `set/`."""
         ends = (match.start() for match in _COMPONENT_END.finditer(rest.split("/")[1]))
-        return (
-            any(self.has(f"{key}/{rest[1 : end + 1]}") for end in ends if end)
-            or rest[1:2] in SEPARATORS
-        )
+        names = (rest[1 : end + 1] for end in ends if end)
+        return any(self.has(f"{key}/{name}") for name in names) or rest[1:2] in SEPARATORS
 
     def _find_folder(self, path: str, folder: str) -> str | None:
         real = os.path.realpath(path)

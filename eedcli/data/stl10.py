@@ -59,9 +59,8 @@ def _unpack(pack: File, files: dict[str, File]) -> Iterator[PackedImage]:
         names = listed.read().decode("utf-8-sig", "replace").split() if listed else _CLASSES
         labels = files[key].read() if (key := f"{split}_y.bin") in files else b""
         if len(labels) != count or not all(1 <= label <= len(names) for label in labels):
-            raise UsageError(
-                f"{pack.root}/{key} should hold {count} labels from 1 to {len(names)}."
-            )
+            wanted = f"{count} labels from 1 to {len(names)}"
+            raise UsageError(f"{pack.root}/{key} should hold {wanted}.")
         if any("/" in name or name.startswith(".") for name in names):
             raise UsageError(f"{pack.root}: class_names.txt has a name unfit for a folder.")
         classes = [names[label - 1] for label in labels]

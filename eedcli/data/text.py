@@ -11,6 +11,7 @@ import yaml
 
 from eedcli.data.tree import File
 from eedcli.errors import BadFile, EedError, cause_of
+from eedcli.presets import shallow_events
 
 MAX_YAML_BYTES = 4_000_000
 MAX_YAML_NESTING = 32
@@ -60,22 +61,17 @@ def read_rows(file: File) -> list[list[str]]:
     return [cells for row in rows if any(cells := [cell.strip() for cell in row])]
 
 
-def yaml_events(text: str | bytes) -> Iterator[Any]:
+def yaml_events(text: str | bytes) -> list[yaml.Event]:
     if len(text) > MAX_YAML_BYTES:
         raise ValueError(f"larger than the limit of {MAX_YAML_BYTES:,} bytes")
-    depth = 0
-    for event in yaml.parse(text):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_YAML_NESTING:
-            raise ValueError(f"it nests more than {MAX_YAML_NESTING} levels deep")
-        yield event
+    too_deep = f"it nests more than {MAX_YAML_NESTING} levels deep"
+    return list(shallow_events(text, MAX_YAML_NESTING, too_deep))
 
 
 def read_yaml(file: File) -> Any:
     """With every value as text, so that a class called `no` or `007` keeps its name."""
     data = file.read()
-    list(yaml_events(data))
+    yaml_events(data)  # for its limits
     return yaml.load(data, yaml.BaseLoader)
 
 

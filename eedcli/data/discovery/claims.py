@@ -106,9 +106,8 @@ class Claims:
                         members[split].update(photo.key for photo in photos)
             yield from (Claim(split, file.key, keys, file) for split, keys in members.items())
             if is_named and needed and not members:
-                yield Claim(
-                    "val", file.key, set(), file, f"eed cannot read the splits in {file.key}"
-                )
+                fault = f"eed cannot read the splits in {file.key}"
+                yield Claim("val", file.key, set(), file, fault)
 
     def _may_have_splits(self, file: File) -> bool:
         with file.open() as stream:

@@ -9,16 +9,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from eedcli.data import archives, stl10
+from eedcli.data.discovery import layouts
 from eedcli.data.discovery.description import Description, line
 from eedcli.data.discovery.groups import Group, Role, group
-from eedcli.data.discovery.layouts import (
-    CARLA_VERSIONS,
-    PLAIN_LAYOUTS,
-    Layout,
-    Placed,
-    Recogniser,
-    anywhere,
-)
+from eedcli.data.discovery.layouts import CARLA_VERSIONS, PLAIN_LAYOUTS, Layout, Placed
 from eedcli.data.discovery.names import is_hidden, split_named
 from eedcli.data.discovery.pairing import Finder, Pairing
 from eedcli.data.discovery.patterns import match
@@ -93,21 +87,16 @@ class Dataset:
     @cached_property
     def samples(self) -> list[File]:
         """The photographs that can have labels."""
-        unfit = {
-            file.key
-            for g in self.groups
-            if g.role is Role.PHOTOGRAPHS and not self._takes_labels(g)
-            for file in g.files
-        }
+        groups = (g for g in self.groups if g.role is Role.PHOTOGRAPHS)
+        unfit = {file.key for g in groups if not self._takes_labels(g) for file in g.files}
         return [photo for photo in self.photos if photo.key not in unfit] if unfit else self.photos
 
     def _takes_labels(self, g: Group) -> bool:
         """Not so a stereo pair's second image."""
         place = None if self.description.photographs else self.places.get(g)
-        if place is None or not place.layout.labelled:
-            return not is_hidden(g.folder)
-        labelled = match(anywhere(place.layout.labelled), g.files[0].key) is not None
-        return labelled and not is_hidden(g.folder)
+        labelled = layouts.anywhere(place.layout.labelled) if place else []
+        fits = not labelled or match(labelled, g.files[0].key) is not None
+        return fits and not is_hidden(g.folder)
 
     @cached_property
     def pairing(self) -> Pairing:
@@ -182,9 +171,8 @@ def discover(
             packs += [file] * (suffix in archives.SUFFIXES)
     _leave_out_archives(packs, images, tree)
     groups = _as_said(images, files, selection, known)
-    recognise = Recogniser(
-        [*examples.values(), *(g.files[0].key for g in groups)], selection.layout
-    )
+    kinds = [*examples.values(), *(g.files[0].key for g in groups)]
+    recognise = layouts.Recogniser(kinds, selection.layout)
     places = {g: place for g in groups if (place := recognise(g.files[0].key))}
     if not places and selection.layout not in (None, *PLAIN_LAYOUTS, *CARLA_VERSIONS):
         raise UsageError(
@@ -277,17 +265,17 @@ def _by_layouts(
     groups: list[Group], places: Iterable[Placed], root: str, forced: str | None
 ) -> None:
     """A layout vouches for its labels. Its photographs still have to look the part."""
-    layouts = {id(p.layout): p.layout for p in places if forced or not p.layout.common}
+    vouching = {id(p.layout): p.layout for p in places if forced or not p.layout.common}
     *_, above, name = ["", *root.split("/")]
     inside_labels = _LABEL_FOLDER.fullmatch(above if split_named(name) else name)
     for g in (g for g in groups if g.role is None):
         if isinstance(g.files[0], stl10.PackedImage):
             g.role, g.reason = Role.PHOTOGRAPHS, "stl10"
-        elif inside_labels and not layouts:
+        elif inside_labels and not vouching:
             g.role, g.reason = Role.LABELS, f"within {inside_labels[0]}"
-        for layout in layouts.values():
+        for layout in vouching.values():
             # Cityscapes' downloads unpack into gtFine_trainvaltest/gtFine and the like.
-            if match(anywhere(layout.labels), g.files[0].key) is not None:
+            if match(layouts.anywhere(layout.labels), g.files[0].key) is not None:
                 g.role, g.reason = Role.LABELS, str(layout.layout)
 
 

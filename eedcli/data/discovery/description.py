@@ -4,15 +4,9 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import pydantic
 import yaml
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    ValidationError,
-    field_validator,
-)
+from pydantic import AfterValidator, BeforeValidator
 
 from eedcli import presets
 from eedcli.data.discovery.patterns import compiled
@@ -45,10 +39,10 @@ Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], Befor
 BoxFormat = Literal["coco", "voc", "yolo", "kitti", "vkitti2", "labelme", "csv"]
 
 
-class Description(BaseModel):
+class Description(pydantic.BaseModel):
     """What is left out is worked out from the dataset."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     version: Literal[1] = 1
     layout: str | None = None
@@ -71,7 +65,7 @@ class Description(BaseModel):
     splits: dict[str, Patterns] = {}
     """Each split's lists, or its photographs."""
 
-    @field_validator("classes", mode="before")
+    @pydantic.field_validator("classes", mode="before")
     @classmethod
     def _names(cls, classes: Any) -> Any:
         names = classes.values() if isinstance(classes, dict) else classes
@@ -81,10 +75,6 @@ class Description(BaseModel):
 
     def said(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
-
-    def over(self, base: "Description") -> "Description":
-        own = {name: getattr(self, name) for name in self.said()}
-        return base.model_copy(update=own)
 
     def to_yaml(self) -> str:
         values = {"version": self.version} | {
@@ -101,7 +91,7 @@ def read_description(path: Path) -> Description:
     check_version(values, path)
     try:
         return Description.model_validate({k: v for k, v in values.items() if k != "version"})
-    except ValidationError as invalid:
+    except pydantic.ValidationError as invalid:
         error = invalid.errors()[0]
         key, problem = error["loc"][0], error["msg"].removeprefix("Value error, ")
         if error["type"] in ("extra_forbidden", "invalid_key"):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -32,9 +31,8 @@ class Layout(Description):
 
 @cache
 def _layouts() -> list[Layout]:
-    entries: list[dict[str, Any]] = yaml.load(
-        Path(__file__).with_name("layouts.yaml").read_bytes(), yaml.CSafeLoader
-    )
+    text = Path(__file__).with_name("layouts.yaml").read_bytes()
+    entries = yaml.load(text, yaml.CSafeLoader)
     # Not validated, which would compile every pattern at every start.
     for entry in entries:
         entry |= {key: (value,) for key, value in entry.items() if _is_pattern(key, value)}

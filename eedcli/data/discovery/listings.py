@@ -89,9 +89,8 @@ def _header(rows: list[list[str]], find: Find, file: File) -> list[str]:
     """A title may stand above it."""
     width = len(rows[-1]) if rows else 0
     for row in rows[:_TITLE_ROWS]:
-        if any(find(cell, file.key) for cell in row[:2]) or any(
-            split_key(cell)[2] in IMAGE_SUFFIXES for cell in row
-        ):
+        has_image = any(split_key(cell)[2] in IMAGE_SUFFIXES for cell in row)
+        if has_image or any(find(cell, file.key) for cell in row[:2]):
             break
         filled = list(filter(None, row))
         if len(row) >= width and len(filled) >= min(2, width) and not is_number(filled[0]):

@@ -65,10 +65,8 @@ def summarised(patterns: Iterable[str], *, most: int = 3) -> list[str]:
         for path in (path for path in paths if depth < len(path)):
             siblings[path[:depth], path[depth + 1 :]][path[depth]] = None
         for index, path in enumerate(paths):
-            names, is_last = (
-                siblings.get((path[:depth], path[depth + 1 :]), {}),
-                depth == len(path) - 1,
-            )
+            names = siblings.get((path[:depth], path[depth + 1 :]), {})
+            is_last = depth == len(path) - 1
             if len(names) > most:
                 one = "*" + "".join(re.findall(r"\.\w+$", path[depth])) * is_last
             elif len(names) > 1 and all(split_named(n) and n.isidentifier() for n in names):

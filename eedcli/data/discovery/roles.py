@@ -11,16 +11,9 @@ from functools import cached_property
 from os.path import commonpath
 from typing import NamedTuple
 
+from eedcli.data.discovery import names
 from eedcli.data.discovery.groups import Group, Role
-from eedcli.data.discovery.names import (
-    CLASS_LIKE,
-    LABEL_WORD,
-    MAP_WORD,
-    SPLITS,
-    is_filler,
-    is_hidden,
-    words,
-)
+from eedcli.data.discovery.names import CLASS_LIKE, LABEL_WORD, MAP_WORD, SPLITS, words
 from eedcli.data.discovery.pairing import Pairing, place
 from eedcli.data.images.decode import read_header
 from eedcli.data.images.looks import Content, Look, is_plainly_a_picture, look_at, look_of
@@ -50,6 +43,7 @@ class Judge:
         """`groups` has all the images of a tree. Those with a role keep it."""
         self._groups = groups
         self._looks: dict[str, Look | None] = {}
+        self._sizes: dict[str, set[tuple[int, int]]] = {}
         self._cleared: set[str] = set()
         self._open = [g for g in groups if g.role is None]
         folders = [g.folder for g in groups]
@@ -114,8 +108,9 @@ class Judge:
 
     def _is_only_named(self, g: Group) -> bool:
         """Whether a folder of theirs has a label word and nothing else."""
-        names = (words(name) for name in g.folder.split("/"))
-        return any(all(map(is_filler, own)) and set(own) & set(self._named(g)) for own in names)
+        folders = (words(name) for name in g.folder.split("/"))
+        named = set(self._named(g))
+        return any(all(map(names.is_filler, own)) and named & set(own) for own in folders)
 
     def _decide(self, g: Group) -> Iterator[Group]:
         by_size = sorted(g.files, key=lambda file: file.size)
@@ -218,12 +213,8 @@ class Judge:
             if look.content < Content.MASK and self._named(partner) and not named:
                 continue
             if look.is_label_beside(theirs):
-                if (
-                    look.content is Content.PICTURE
-                    and same_folder
-                    and partner is g
-                    and look.busy > 0.1
-                ):
+                in_series = same_folder and partner is g
+                if in_series and look.content is Content.PICTURE and look.busy > 0.1:
                     continue
                 if among_classes and not (by_name and theirs.textured):
                     return None
@@ -231,11 +222,8 @@ class Judge:
                 clear = look.content >= Content.MASK or theirs.busy > 2.5 * look.busy
                 sure = clear and (same_folder or (look.content is Content.MASK and theirs.textured))
                 return Verdict(Role.LABELS, "content and pairing", sure)
-            if (
-                not by_name
-                or theirs.is_label_beside(look)
-                or (self._named(partner) and not settled)
-            ):
+            may_be_label = self._named(partner) and not settled
+            if not by_name or may_be_label or theirs.is_label_beside(look):
                 continue
             class_like = all(map(CLASS_LIKE.fullmatch, by_name)) and not settled
             is_map = any(map(MAP_WORD.fullmatch, by_name))
@@ -268,15 +256,13 @@ class Judge:
                 return Verdict(Role.DOUBT, "named like labels, but like photographs to look at")
         if not odd or look.content is Content.BLANK:
             return _PHOTOGRAPH
-        if is_hidden(folder):
+        if names.is_hidden(folder):
             return Verdict(Role.LABELS, "content", True)
         doubt = Verdict(Role.DOUBT, "like labels to look at, but named after no photograph")
         if sizes := self._sizes_of_photographs_in(folder):
             # Clip art among photographs has a size of its own.
-            is_mask = look.content is Content.MASK or (
-                look.content is Content.SOFT_MASK and look.dark and look.grey
-            )
             sure = look.content is Content.MASK
+            is_mask = sure or (look.content is Content.SOFT_MASK and look.dark and look.grey)
             fits = is_mask and look.busy < 0.1 and look.size in sizes and not _is_tiny(look)
             return doubt._replace(sure=sure) if fits else _PHOTOGRAPH
         if look.content is Content.PICTURE:
@@ -300,10 +286,6 @@ class Judge:
                             sizes.add(read_header(file)[0])
             self._sizes[folder] = sizes
         return self._sizes[folder]
-
-    @cached_property
-    def _sizes(self) -> dict[str, set[tuple[int, int]]]:
-        return {}
 
 
 def _is_tiny(look: Look) -> bool:

@@ -94,13 +94,8 @@ def find_splits(
 
 def _is_harmless(claim: Claim, named: set[str], has_unsplit: bool) -> bool:
     """An unusable list must not let validation images be trained on."""
-    if claim.split in named:
-        return True
-    return (
-        not has_unsplit
-        and not claim.fault
-        and (claim.split != "val" or not (claim.file and claim.file.size))
-    )
+    lists_validation = claim.split == "val" and claim.file and claim.file.size
+    return claim.split in named or not (has_unsplit or claim.fault or lists_validation)
 
 
 def _cure(claims: Sequence[Claim]) -> dict[str, str]:

@@ -55,11 +55,8 @@ def _data_file(file: File, values: dict[str, Any]) -> DataFile:
     names = values.get("names")
     if isinstance(names, dict):
         names = [names[str(index)] for index in range(len(names))]
-    splits = {split: _texts(values.get(split, []), split) for split in SPLITS}
+    paths = {split: _texts(values.get(split, []), split) for split in SPLITS}
+    splits = {s: kept for s in SPLITS if (kept := [path for path in paths[s] if path not in _NONE])}
     count, numbers = map(int, _texts(values.get("kpt_shape", ["0", "0"]), "kpt_shape"))
-    return DataFile(
-        file,
-        _texts(names, "names") if names and not isinstance(names, str) else None,
-        {s: kept for s, paths in splits.items() if (kept := [p for p in paths if p not in _NONE])},
-        count * numbers,
-    )
+    names = _texts(names, "names") if names and not isinstance(names, str) else None
+    return DataFile(file, names, splits, count * numbers)

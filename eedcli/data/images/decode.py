@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -124,15 +124,13 @@ def _has_more_pictures(image: Any) -> bool:
 
 def orientation_of(image: Any) -> int:
     """From the header. Ask before the pixels are loaded."""
+    found: Any = None
     if image.format == "TIFF":
         found = image.tag_v2.get(ORIENTATION)
     elif image.info.keys() & {"exif", "xmp", "Raw profile type exif"}:
-        try:  # The base class's method, since that of PNG would decode the pixels.
+        with suppress(Exception):  # Damaged EXIF data raise anything, and turn nothing.
+            # The base class's method, since that of PNG would decode the pixels.
             found = Image.Image.getexif(image).get(ORIENTATION)
-        except Exception:  # Damaged EXIF data raise anything, and turn nothing.
-            found = None
-    else:
-        found = None
     return int(found) if found in range(1, 9) else UPRIGHT
 
 
@@ -157,9 +155,8 @@ def _check_samples(image: Any, pixels: NDArray[Any]) -> None:
         bands = image.tag_v2.get(ExifTags.Base.SamplesPerPixel, 1)
         if bands > pixels.shape[2] and image.mode != "CMYK":
             raise BadFile(f"it has {bands} bands, and only grey or RGB with alpha can be kept")
-        if pixels.dtype == np.uint16 and (
-            image.mode == "CMYK" or (bands > 1 and image.tag_v2.get(284) == 2)
-        ):
+        is_planar = bands > 1 and image.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2
+        if pixels.dtype == np.uint16 and (image.mode == "CMYK" or is_planar):
             raise BadFile("16-bit TIFF must be grey or interleaved RGB; convert it first")
 
 

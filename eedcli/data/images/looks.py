@@ -108,15 +108,8 @@ def look_of(pixels: NDArray[Any], *, lossy: bool) -> Look:
     else:
         content = Content.SOFT_MASK if _has_flat_colours(rows, values, ground) else Content.PICTURE
     size = pixels.shape[0], pixels.shape[1]
-    return Look(
-        content,
-        size,
-        busy,
-        grey,
-        deep,
-        lossy,
-        bool(np.median(rows[..., 0]) < 128),
-    )
+    dark = bool(np.median(rows[..., 0]) < 128)
+    return Look(content, size, busy, grey, deep, lossy, dark)
 
 
 def _has_hard_edges(changes: NDArray[np.bool_], levels: int, step: float) -> bool:
