@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL.Image import Image
 
 from eedcli.data.discovery.claims import Claim
 from eedcli.data.discovery.dataset import Dataset
@@ -47,9 +47,8 @@ class Boxes(Labels):
             for annotation in found[name]:
                 photo = self._photo_of(annotation) if annotation.photos else None
                 if annotation.split:
-                    listed[annotation.split, annotation.files[0].key].update(
-                        [photo.key] if photo else ()
-                    )
+                    keys = listed[annotation.split, annotation.files[0].key]
+                    keys.update([photo.key] if photo else ())
                 if photo is None:
                     continue
                 first = self._annotations.setdefault(photo.key, annotation)
@@ -72,13 +71,10 @@ class Boxes(Labels):
     def _require_agreement(self, photo: File, first: Annotation, second: Annotation) -> None:
         try:
             size = upright_size(*read_header(photo))
-            ours, theirs = (
-                [box for box in _in_pixels(own.read(), size) if not box.crowd]
-                for own in (first, second)
-            )
+            ours, theirs = (_in_pixels(own.read(), size) for own in (first, second))
         except (BadFile, OSError):
             return  # It fails by name in its turn, if it is the one that counts.
-        if not _same(ours, theirs):
+        if not _same([b for b in ours if not b.crowd], [b for b in theirs if not b.crowd]):
             doubt = f"{first.files[0].key} and {second.files[0].key} give {photo.key} other boxes"
             files = [a.files[0] for a in self._annotations.values()]
             alike = [f for f in files if f.suffix == first.files[0].suffix]
@@ -146,9 +142,7 @@ class Boxes(Labels):
             rows += [(*box[1:5], index, box.crowd, area) for index in found if index is not None]
         return np.array(rows, np.float64).reshape(-1, 7)
 
-    def draw(
-        self, image: Image.Image, target: Any, names: Sequence[str], zoom: float
-    ) -> Image.Image:
+    def draw(self, image: Image, target: Any, names: Sequence[str], zoom: float) -> Image:
         return drawing.draw_boxes(image, target[target[:, 5] == 0, :5] * [*[zoom] * 4, 1], names)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from PIL import Image
+from PIL.Image import Image
 
 from eedcli.data.discovery import listings
 from eedcli.data.discovery.claims import split_column
@@ -66,9 +66,7 @@ class Categories(Labels):
         dataset, folders = self.dataset, dict(self.of)
         tabled: dict[str, _Column] = {}
         said = bool(dataset.description.table or dataset.description.columns.get("class"))
-        tables = [
-            columns for listing in _listings(dataset) if (columns := _columns(dataset, listing))
-        ]
+        tables = list(filter(None, (_columns(dataset, listing) for listing in _listings(dataset))))
         covered = {key for columns in tables for key in columns[0].classes}
         touched = {split_key(key)[0] for key in covered}
         around = sum(photo.folder in touched for photo in dataset.samples) if covered else 0
@@ -85,10 +83,8 @@ class Categories(Labels):
             for column in columns:
                 meanings |= _meanings(column.classes, folders)
         for columns in tables:
-            if not said and any(_meanings(column.classes, folders) for column in columns):
-                rest = (c for c in columns if _meanings(c.classes, folders))
-                columns = [next(rest)]
-            column, *others = columns
+            like_folders = [] if said else [c for c in columns if _meanings(c.classes, folders)]
+            column, *others = like_folders[:1] or columns
             if any(not _meanings(column.classes, other.classes) for other in others):
                 headings = some([str(each.heading) for each in columns])
                 doubt = f"{column.file.key} has classes in the columns {headings}"
@@ -133,12 +129,9 @@ class Categories(Labels):
         said = described(self.dataset)
         names = said or (ClassFiles(self.dataset).of([""]) if any(self.files.values()) else None)
         numbers = set(map(int, found))
+        fits = names and numbers <= names.by_value.keys()
         # A list in order could as well be counted from 1.
-        if (
-            names
-            and numbers <= names.by_value.keys()
-            and (said or min(numbers) == min(names.by_value))
-        ):
+        if names and fits and (said or min(numbers) == min(names.by_value)):
             self.of = {key: name and names.by_value[int(name)] for key, name in self.of.items()}
             self._declared = names.names
 
@@ -162,9 +155,7 @@ class Categories(Labels):
     def target(self, photo: File, classes: ClassSet, size: Size) -> int | None:
         return classes.index(self.names_in(photo)[0])
 
-    def draw(
-        self, image: Image.Image, target: Any, names: Sequence[str], zoom: float
-    ) -> Image.Image:
+    def draw(self, image: Image, target: Any, names: Sequence[str], zoom: float) -> Image:
         return drawing.draw_names(image.copy(), [target], names)
 
     @property
@@ -201,11 +192,8 @@ def _refuse_wrapper(dataset: Dataset, classes: Mapping[str, str]) -> None:
     if not 1 < len(counts) < 5 or dataset.description.table:
         return
     [(largest, count)] = counts.most_common(1)
-    below = {
-        key.partition(f"{largest}/")[2].rpartition("/")[0]
-        for key in classes
-        if classes[key] == largest
-    }
+    inside = (key.partition(f"{largest}/")[2] for key in classes if classes[key] == largest)
+    below = {path.rpartition("/")[0] for path in inside}
     nested = {name for key, name in classes.items() if not split_key(key)[0].endswith(name)}
     if count > 0.75 * len(classes) and len(below) > 2 and "" not in below and nested == {largest}:
         doubt = f"the classes may be {some(counts)}, or the folders in {largest}"
@@ -295,17 +283,15 @@ def _columns(dataset: Dataset, listing: listings.Listing) -> list[_Column]:
         chosen = chosen or (rest if len(rest) == 1 and _has_few(rows, rest[0]) else [])
     else:
         # A name and a class. Tiny ImageNet's list goes on with a box.
-        first = rest[0] if rest and listing.column == 0 else None
-        regular = all(map(all, rows)) and first is not None
+        regular = rest and listing.column == 0 and all(map(all, rows))
         is_class = regular and (len(rest) == 1 or all(_WORDNET_ID.fullmatch(r[1]) for r in rows))
         chosen = [1] if is_class and not any(_NO_CLASS.search(row[1]) for row in rows) else []
         if regular and not chosen and len(rest) < 4:  # A class, and a coarser one.
             folders = [photos[0].folder for photos, _ in entries]
             for i in rest:
                 by_folder = set(zip(folders, (row[i] for row in rows), strict=True))
-                chosen += [i] * (
-                    1 < len({v for _, v in by_folder}) <= len(by_folder) == len(set(folders))
-                )
+                if 1 < len({v for _, v in by_folder}) <= len(by_folder) == len(set(folders)):
+                    chosen.append(i)
     headings = listing.header or [str(number + 1) for number in range(len(rows[0]))]
     return [column(headings[i], (), (row[i] for row in rows)) for i in chosen]
 

@@ -18,6 +18,7 @@ _NAME = re.compile(
     r"(_?classes|class_?(names|dict|list)|label_?(names|map|colou?rs))\.(txt|csv)|.*\.(names|labels)",
     re.IGNORECASE,
 )
+_FILE_HEADINGS = ("filename", "file", "image", "path")
 _CVAT_ROW = re.compile(r"([^:]+):(\d+,\d+,\d+)?:.*")
 _HEADING = re.compile(r"(class|label|pixel|color)?[ _]?(names?|value|id|index|class|label|[rgb])")
 
@@ -114,9 +115,7 @@ def _read(file: File) -> ClassNames | None:
     """None for a table of photographs, such as Roboflow's other `_classes.csv`."""
     with reading(file, "a list of classes"):
         rows = [row for row in read_rows(file) if not row[0].startswith("# ")]
-        if not rows or (
-            rows[0][1:] and rows[0][0].lower() in ("filename", "file", "image", "path")
-        ):
+        if not rows or (rows[0][1:] and rows[0][0].lower() in _FILE_HEADINGS):
             return None
         lines = [",".join(row) for row in rows if row != ["__ignore__"]]
         if all(cvat := list(map(_CVAT_ROW.fullmatch, lines))):

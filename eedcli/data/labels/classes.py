@@ -65,11 +65,8 @@ def load_classes(name: str) -> ClassSet:
     unknown = f"--classes {name}: give {OWN}, a file, or one of"
     path, values = presets.read_named(name, "classes", unknown)
     items = values.get("classes")
-    if (
-        not isinstance(items, list)
-        or not items
-        or values.keys() - {"version", "description", "classes"}
-    ):
+    unknown_keys = values.keys() - {"version", "description", "classes"}
+    if unknown_keys or not isinstance(items, list) or not items:
         raise UsageError(
             f"{path} should hold a list under `classes`; `eed presets crops11` is one."
         )

@@ -16,9 +16,8 @@ _LINE = 15
 
 def colour(index: int) -> tuple[int, ...]:
     """Successive hues are a golden angle apart."""
-    rgb = colorsys.hsv_to_rgb(
-        index * 0.618 % 1, (0.75, 0.5)[index % 2], (0.95, 0.8, 0.6)[index % 3]
-    )
+    saturation, brightness = (0.75, 0.5)[index % 2], (0.95, 0.8, 0.6)[index % 3]
+    rgb = colorsys.hsv_to_rgb(index * 0.618 % 1, saturation, brightness)
     return tuple(round(255 * value) for value in rgb) if index >= 0 else (0, 0, 0)
 
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL.Image import Image
 
 from eedcli.data.discovery.claims import Claim
 from eedcli.data.discovery.dataset import Dataset
@@ -104,9 +104,7 @@ class Labels(ABC):
         """For the photograph of this size, after it has been turned."""
 
     @abstractmethod
-    def draw(
-        self, image: Image.Image, target: Any, names: Sequence[str], zoom: float
-    ) -> Image.Image:
+    def draw(self, image: Image, target: Any, names: Sequence[str], zoom: float) -> Image:
         """The target over the photograph, which has been scaled by `zoom`."""
 
     def example(

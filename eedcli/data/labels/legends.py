@@ -15,18 +15,10 @@ from numpy.typing import NDArray
 from eedcli.cluster import allowed_cores
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.layouts import CARLA_VERSIONS
+from eedcli.data.labels import mask_values
 from eedcli.data.labels.class_files import COLOURED, ClassFiles, ClassNames, described, value_of
 from eedcli.data.labels.formats import voc
-from eedcli.data.labels.mask_values import (
-    VOID,
-    WHITE,
-    Legend,
-    Mask,
-    as_colour,
-    named_legend,
-    read_mask,
-    spelled,
-)
+from eedcli.data.labels.mask_values import VOID, WHITE, Legend, Mask, named_legend, read_mask
 from eedcli.data.text import read_lines, reading
 from eedcli.data.tree import File, split_key
 from eedcli.errors import BadFile, UsageError, some
@@ -187,10 +179,8 @@ def _summary(file: File) -> _Summary | None:
         mask = read_mask(file)
     except BadFile:
         return None  # It fails by name in its turn.
-    kept = slice(MAX_CLASSES + 1)
-    return _Summary(
-        file.key, mask.present[kept], mask.colours[kept], _tones(mask), mask.palette is not None
-    )
+    present, colours = mask.present[: MAX_CLASSES + 1], mask.colours[: MAX_CLASSES + 1]
+    return _Summary(file.key, present, colours, _tones(mask), mask.palette is not None)
 
 
 def _tones(mask: Mask) -> _Tones:
@@ -217,9 +207,8 @@ def _tones(mask: Mask) -> _Tones:
     if (between & level).sum() > (0.1 * between.sum() if blended or mask.lossy else 0):
         return _Tones.MORE
     reach = max(8, min(grey.shape) // 20) if blended else 4
-    in_band = near(grey > WHITE // 2, reach) & near(
-        grey <= (WHITE // 2 if blended else slack), reach
-    )
+    dark = WHITE // 2 if blended else slack
+    in_band = near(grey > WHITE // 2, reach) & near(grey <= dark, reach)
     if in_band[between].mean() > (0.5 if blended else 0.8) and grey.max() >= WHITE - _RINGING:
         return _Tones.SOFT
     return _Tones.TWO if grey.max() < WHITE and len(mask.present) > 8 else _Tones.MORE
@@ -260,7 +249,7 @@ def _each_value(dataset: Dataset, found: Sequence[_Summary], values: set[int]) -
         raise dataset.undecided(doubt, two, f"# or classes: {list(range(max(counts)))}")
     if max(values) >= COLOURED or renumbered:
         values = {colour for summary in found for colour in summary.colours}
-    names = {value: spelled(value) for value in sorted(values)}
+    names = {value: mask_values.spelled(value) for value in sorted(values)}
     return Legend.of("masks", names | ({WHITE: VOID} if WHITE in values else {}))
 
 
@@ -269,9 +258,8 @@ def _from_names(
 ) -> Legend:
     by_value = {v: VOID if name.casefold() == VOID else name for v, name in names.by_value.items()}
     if two_valued and len(names.names) == 2:
-        white = WHITE in by_value or as_colour(WHITE) in by_value
         first, second = names.names
-        if white and by_value.get(WHITE, by_value.get(as_colour(WHITE))) == first:
+        if by_value.get(WHITE, by_value.get(mask_values.as_colour(WHITE))) == first:
             first, second = second, first
         return Legend.of(names.source, {0: first, WHITE: second}, two_valued=True)
     legend = Legend.of(names.source, by_value | {WHITE: by_value.get(WHITE, VOID)})
@@ -280,9 +268,8 @@ def _from_names(
     # A list without the background is off by one. A stray value in a few masks fails by name.
     last = len(names.names)
     if names.file and ((two_valued and misfits) or any(last in s.present for s in misfits)):
-        doubt = (
-            f"{names.source} does not name all the values of {some([s.key for s in misfits], 3)}"
-        )
+        examples = some([summary.key for summary in misfits], 3)
+        doubt = f"{names.source} does not name all the values of {examples}"
         guess = dict(enumerate(["background", *names.names[:20]]))
         cure = {0: "background", WHITE: names.names[-1]} if two_valued else guess
         raise dataset.undecided(doubt, classes=cure)

@@ -128,9 +128,8 @@ class Mask:
             return Mask(self.key, tags[..., None]).named(legend)
         by_colour = [legend.names.get(colour) for colour in self.colours]
         by_id = [legend.names.get(value) for value in self.present]
-        names = (
-            by_colour if all(by_colour) and (self.palette is not None or not all(by_id)) else by_id
-        )
+        goes_by_colour = all(by_colour) and (self.palette is not None or not all(by_id))
+        names = by_colour if goes_by_colour else by_id
         if unknown := [spelled(v) for v, name in zip(self.present, names, strict=True) if not name]:
             raise BadFile(f"{self.key}: {legend.title} has no label {', '.join(unknown[:5])}")
         return self.values, dict(zip(self.present, map(str, names), strict=True))
@@ -175,7 +174,5 @@ def read_mask(file: File) -> Mask:
             raise BadFile("its values are no whole numbers, and so no classes")
     except (BadFile, OSError) as error:
         raise BadFile(f"{file.key}: {cause_of(error)}") from None
-    whole = pixels.astype(
-        {"b": np.uint8, "f": np.int32}.get(pixels.dtype.kind, pixels.dtype), copy=False
-    )
-    return Mask(file.key, upright(whole, turn), palette, lossy)
+    whole = {"b": np.uint8, "f": np.int32}.get(pixels.dtype.kind, pixels.dtype)
+    return Mask(file.key, upright(pixels.astype(whole, copy=False), turn), palette, lossy)

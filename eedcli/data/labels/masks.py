@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL.Image import Image
 
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.description import line
@@ -51,12 +51,9 @@ class Masks(Labels):
         if layout and not said.masks:
             self._masks = self.pair(anywhere(layout.masks))
         # A layout's table of ids is for its own masks only.
-        firsts = [files[0] for files in self._masks.values()]
-        is_own = (
-            layout
-            and firsts
-            and all(match(anywhere(layout.masks), f.key) is not None for f in firsts)
-        )
+        own = anywhere(layout.masks) if layout else []
+        firsts = [files[0].key for files in self._masks.values()]
+        is_own = firsts and all(match(own, key) is not None for key in firsts)
         self._ids = layout.ids if layout and (is_own or dataset.selection.layout) else None
         self._masks = self._masks or self._found()
         if not (said.merge_masks or self._per_class):
@@ -206,9 +203,7 @@ class Masks(Labels):
         """Indices into `classes`, or IGNORE."""
         return _sized(self.read(photo), size).indices(self.legend, classes)
 
-    def draw(
-        self, image: Image.Image, target: Any, names: Sequence[str], zoom: float
-    ) -> Image.Image:
+    def draw(self, image: Image, target: Any, names: Sequence[str], zoom: float) -> Image:
         return drawing.draw_mask(image, target, names)
 
     def objects(self, photo: File, classes: ClassSet, size: Size) -> Iterator[Box]:
@@ -239,9 +234,8 @@ def _may_be_masks(g: Group) -> bool:
     if is_hidden(g.folder) or any(map(MAP_WORD.fullmatch, g.own_words)):
         return False
     looks = list(filter(None, map(look_at, g.files[:: max(1, len(g.files) // 3)][:3])))
-    return not looks or not all(
-        look.content is Content.PICTURE and look.busy > 0.15 for look in looks
-    )
+    are_pictures = (look.content is Content.PICTURE and look.busy > 0.15 for look in looks)
+    return not (looks and all(are_pictures))
 
 
 def _without_orphans(pairs: Pairs) -> Pairs:
@@ -264,11 +258,9 @@ def _without_orphans(pairs: Pairs) -> Pairs:
 def _depicts(pictures: Pairs, ids: Pairs) -> bool:
     """Whether the first masks only show the second in colours, one for each id."""
     shared = [key for key in pictures if len(ids.get(key, ())) == len(pictures[key]) == 1]
+    compared = shared[:: max(1, len(shared) // _COMPARED)]
     try:
-        masks = [
-            (read_mask(pictures[key][0]), read_mask(ids[key][0]))
-            for key in shared[:: max(1, len(shared) // _COMPARED)]
-        ]
+        masks = [(read_mask(pictures[key][0]), read_mask(ids[key][0])) for key in compared]
     except BadFile:
         return False
     if not masks or all(picture.shown_grey is not None for picture, _ in masks):

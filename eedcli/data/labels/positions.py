@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"(?<![\w./-])-?\d+(?:\.\d*)?(?:e-?\d+)?(?![\w./-])")
 _POSITION_WORD = re.compile(
     r"(?i)(\w*_)?([xy]\d?|[xy]_?m(in|ax)|b?box(es)?|points?|rle|counts|polygons?)"
 )
-_NUMBERS_OF_NO_PLACE = re.compile(r"(?i)(\w+_)?(id|index|year|licen[cs]e|version|width|height|nc)")
+_NO_PLACE = re.compile(r"(?i)(\w+_)?(id|index|year|licen[cs]e|version|width|height|nc)")
 _MAX_BYTES = 200_000_000
 
 
@@ -50,9 +50,7 @@ def _is_plain(value: Any, key: str = "") -> bool:
     if _POSITION_WORD.fullmatch(key):
         return False
     if isinstance(value, dict):
-        numbers = [
-            k for k, v in value.items() if _is_number(v) and not _NUMBERS_OF_NO_PLACE.fullmatch(k)
-        ]
+        numbers = [k for k in value if _is_number(value[k]) and not _NO_PLACE.fullmatch(k)]
         is_table = len(numbers) > 8 or all("." in k for k in numbers)
         return (len(numbers) < 2 or is_table) and all(_is_plain(v, k) for k, v in value.items())
     if isinstance(value, list):
@@ -64,6 +62,5 @@ def _is_plain(value: Any, key: str = "") -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) or (
-        isinstance(value, str) and bool(_NUMBER.fullmatch(value))
-    )
+    is_numeral = isinstance(value, str) and bool(_NUMBER.fullmatch(value))
+    return is_numeral or type(value) in (int, float)

@@ -35,8 +35,7 @@ def components(inside: NDArray[np.bool_]) -> tuple[int, NDArray[Any]]:
 def segment_extents(classes: NDArray[np.int16]) -> Iterator[tuple[int, Extent]]:
     for index, (x0, y0, x1, y1) in extents(classes).items():
         if index >= 0:
-            for number, (a, b, c, d) in extents(
-                components(classes[y0:y1, x0:x1] == index)[1]
-            ).items():
+            _, numbers = components(classes[y0:y1, x0:x1] == index)
+            for number, (a, b, c, d) in extents(numbers).items():
                 if number:
                     yield index, (x0 + a, y0 + b, x0 + c, y0 + d)

@@ -32,9 +32,8 @@ def _parsed(file: File) -> dict[str, Any] | None:
     """None for other JSON, such as captions. A file that was cut short still has some keys."""
     with reading(file, "COCO annotations"):
         data = file.read()
-        keys = sum(
-            key in (data.replace(b"\0", b"") if b"\0" in data[:4] else data) for key in _KEYS
-        )
+        text = data.replace(b"\0", b"") if b"\0" in data[:4] else data  # UTF-16 or UTF-32
+        keys = sum(key in text for key in _KEYS)
         if keys < 2 and not _NAMED_SO.search(file.stem):
             return None
         record = json.loads(data, object_hook=_without_outlines)

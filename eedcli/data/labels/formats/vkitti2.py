@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.labels.formats.annotation import Annotation, Box, Objects
@@ -17,18 +17,14 @@ _FRAME = re.compile(r"(.*?)frames/rgb/Camera_(\d+)/\D*(\d+)\.\w+")
 def find(dataset: Dataset, files: Sequence[File], certain: bool) -> Iterator[Annotation]:
     scenes = {f.key.removesuffix("bbox.txt"): f for f in files if f.key.endswith("bbox.txt")}
     infos = {file.key: file for file in dataset.with_suffix(".txt")} if scenes else {}
-    parsed = {}
+    read = cache(_read)
     for photo in dataset.samples if scenes else ():
         found = _FRAME.fullmatch(photo.key)
-        if (
-            found
-            and found[1] in scenes
-            and (info := infos.get(posixpath.join(found[1], "info.txt")))
-        ):
-            if found[1] not in parsed:
-                parsed[found[1]] = _read(scenes[found[1]], info)
-            boxes = parsed[found[1]][int(found[3]), int(found[2])]
-            yield Annotation([photo], (scenes[found[1]], info), partial(Objects, boxes))
+        if not found or (scene := found[1]) not in scenes:
+            continue
+        if info := infos.get(posixpath.join(scene, "info.txt")):
+            boxes = read(scenes[scene], info)[int(found[3]), int(found[2])]
+            yield Annotation([photo], (scenes[scene], info), partial(Objects, boxes))
 
 
 def _read(boxes: File, info: File) -> dict[tuple[int, int], list[Box]]:
