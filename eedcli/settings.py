@@ -24,6 +24,7 @@ def _number(value: Any) -> Any:
 
 Number = Annotated[float, BeforeValidator(_number)]
 Count = Annotated[int, BeforeValidator(_number)]
+_Zoom = Annotated[Number, Field(gt=0, le=16)]
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,11 @@ class Settings(BaseModel):
     @classmethod
     def flags(cls) -> list[tuple[str, Any, Flag]]:
         """Each with its setting's name and type."""
-        marked = (
-            (name, field, mark)
+        return [
+            (name, field.annotation, mark)
             for name, field in cls.model_fields.items()
             for mark in field.metadata
-        )
-        return [
-            (name, field.annotation, mark) for name, field, mark in marked if isinstance(mark, Flag)
+            if isinstance(mark, Flag)
         ]
 
     @classmethod
@@ -149,10 +148,7 @@ class Training(Settings):
     clip_gradients: Annotated[Number, Field(gt=0)] | None = None
     size: Annotated[Count, Field(ge=9, le=16_384)]
     """The side of a training crop; for detection, the shorter side of an image."""
-    scale: tuple[Annotated[Number, Field(gt=0, le=16)], Annotated[Number, Field(gt=0, le=16)]] = (
-        1,
-        1,
-    )
+    scale: tuple[_Zoom, _Zoom] = (1, 1)
     """The range of the random zoom; for classification, of the share of the area that is kept."""
     flip: bool = True
     colour_jitter: Annotated[Number, Field(ge=0, le=1)] = 0

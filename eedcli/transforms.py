@@ -93,7 +93,5 @@ class Stylize(_ImageTransform):
         weights: StrPath | None = None,
         encoder: str | None = None,
     ) -> None:
-        kind = stylize.Stylize
-        super().__init__(
-            kind.from_preset(styles=styles, alpha=alpha, weights=weights, encoder=encoder)
-        )
+        settings = {"styles": styles, "alpha": alpha, "weights": weights, "encoder": encoder}
+        super().__init__(stylize.Stylize.from_preset(**settings))

@@ -88,16 +88,11 @@ class CropClasses(Operation):
     def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
         for item in batch:
             photo, picture = item.sample.photo, item.picture
-            colour, split = (
-                upright(picture.colour, self._labels.turn(photo)),
-                self._splits[photo.key],
-            )
-            stem = photo.stem
+            colour = upright(picture.colour, self._labels.turn(photo))
+            split, stem = self._splits[photo.key], photo.stem
             if stem in self._shared_stems:
                 stem += f"-{digest(os.fsencode(photo.key))[:8]}"
-            profile = {
-                key: value for key, value in picture.metadata.items() if key == "icc_profile"
-            }
+            profile = {k: v for k, v in picture.metadata.items() if k == "icc_profile"}
             # PNG, since a second JPEG compression would add a texture of its own.
             blank = replace(picture, alpha=None, format="crop", metadata=profile, native=())
             folder = _folder_name(split)
@@ -117,11 +112,8 @@ class CropClasses(Operation):
             x0, y0 = (max(0, math.floor(side + 1e-3)) for side in (box.x0, box.y0))
             x1, y1 = min(size[1], math.ceil(box.x1 - 1e-3)), min(size[0], math.ceil(box.y1 - 1e-3))
             index = classes.index(box.name)
-            if (
-                index is not None
-                and not box.crowd
-                and min(x1 - x0, y1 - y0) >= self.settings.min_size
-            ):
+            is_large = min(x1 - x0, y1 - y0) >= self.settings.min_size
+            if index is not None and is_large and not box.crowd:
                 yield classes.names[index], (x0, y0, x1, y1)
 
     def index(self, notes: Mapping[str, Mapping[str, Any]]) -> dict[str, bytes]:

@@ -91,9 +91,7 @@ def _maps_of(dataset: Dataset) -> dict[str, list[File]]:
                 owners[file].append(key)
     for file in dataset.label_images:
         if file not in owners and file.suffix not in (".exr", ".hdr"):
-            owners[file] = [
-                photo.key for photo in dataset.likeliest(dataset.pairing.photos_of(file))
-            ]
+            owners[file] = [p.key for p in dataset.likeliest(dataset.pairing.photos_of(file))]
     owned = defaultdict(list)
     for file in sorted(owners, key=lambda file: file.key):
         if len(owners[file]) > 1:

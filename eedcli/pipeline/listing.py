@@ -41,11 +41,8 @@ def listed_keys(paths: Sequence[str], dataset: Dataset) -> set[str]:
         return next((key for key in forms if key in known), None)
 
     keys = {path: key_of(path) or key_of(path.strip()) for path in paths}
-    if unknown := [
-        path
-        for path, key in keys.items()
-        if key is None and not (os.path.isdir(path) or os.path.isdir(f"{tree.root}/{path}"))
-    ]:
+    unfound = (path for path, key in keys.items() if key is None)
+    if unknown := [p for p in unfound if not any(map(os.path.isdir, (p, f"{tree.root}/{p}")))]:
         raise UsageError(f"--files-from: {tree.root} has no file {some(unknown)}.")
     chosen = set(filter(None, keys.values()))
     if not any(photo.key in chosen for photo in dataset.photos):

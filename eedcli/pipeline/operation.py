@@ -140,9 +140,8 @@ class Transform(Operation):
         colours, seeds = [each.picture.colour for each in batch], [each.seed for each in batch]
         results = self.on_planes(to_planes(colours, white, context.device), seeds, context)
         for variant, planes in zip(self.needed(context), results, strict=True):
-            for loaded, colour in zip(
-                batch, from_planes(planes, white, dtype, stretch=self.stretch), strict=True
-            ):
+            changed = from_planes(planes, white, dtype, stretch=self.stretch)
+            for loaded, colour in zip(batch, changed, strict=True):
                 picture = replace(loaded.picture, colour=colour)
                 yield Output(loaded, picture, variant, notes=self.notes(loaded))
 

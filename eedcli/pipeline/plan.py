@@ -143,16 +143,13 @@ def _manifests(
     parent = read_manifest(Path(dataset.tree.root))
     lineage = [*parent.lineage, parent.model_dump(exclude={"lineage"})] if parent else []
     source_fingerprint = _fingerprint(dataset.photos, dataset.others)
+    command = {"command": operation.settings.command, "revision": operation.revision}
+    shared = {"format": options.format, "white_level": options.white_level}
+    seed = {"seed": options.seed} if operation.seeded else {}
 
     def manifest(settings: dict[str, Any], variants: Sequence[str] = ()) -> Manifest:
-        shared = {"format": options.format, "white_level": options.white_level}
-        seed = {"seed": options.seed} if operation.seeded else {}
         return Manifest(
-            settings={"command": operation.settings.command, "revision": operation.revision}
-            | settings
-            | more
-            | shared
-            | seed,
+            settings=command | settings | more | shared | seed,
             source=dataset.tree.root,
             source_fingerprint=source_fingerprint,
             selection=options.selection,

@@ -13,6 +13,9 @@ from eedcli.errors import BadFile, UsageError
 
 _GAP, _LINE = 6, 22
 _MARK = "eed contact sheet"
+_YELLOW = 255, 230, 0
+
+Row = tuple[str | list[str], Sequence[NDArray[np.uint8]]]
 
 
 def check_sheet_path(path: Path, source: Path) -> None:
@@ -42,19 +45,12 @@ def outlined(tile: NDArray[np.uint8], values: NDArray[Any], width: int) -> NDArr
         raise BadFile("its mask has another size")
     shown = np.array(fitted(tile, width, Image.Resampling.LANCZOS))
     small = np.asarray(fitted(values.astype(np.int32), width, Image.Resampling.NEAREST))
-    shown[1:, 1:][(small[1:, 1:] != small[:-1, 1:]) | (small[1:, 1:] != small[1:, :-1])] = (
-        255,
-        230,
-        0,
-    )
+    edges = (small[1:, 1:] != small[:-1, 1:]) | (small[1:, 1:] != small[1:, :-1])
+    shown[1:, 1:][edges] = _YELLOW
     return shown
 
 
-def contact_sheet(
-    titles: Sequence[str],
-    rows: Sequence[tuple[str | list[str], Sequence[NDArray[np.uint8]]]],
-    width: int,
-) -> bytes:
+def contact_sheet(titles: Sequence[str], rows: Sequence[Row], width: int) -> bytes:
     """A PNG with a title over each column and a caption under each row or tile."""
     grid = [[fitted(tile, width, Image.Resampling.LANCZOS) for tile in tiles] for _, tiles in rows]
     font = ImageFont.load_default(14)

@@ -3,11 +3,10 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from eedcli import presets
 from eedcli.data.images.decode import read_header
@@ -64,13 +63,11 @@ def columns_for(names: Sequence[str], given: Mapping[str, Any]) -> Iterator[Colu
 
 
 def _pixel_count(photos: Sequence[File]) -> float:
-    sizes: list[float] = []
-    for file in photos[:: max(1, len(photos) // _SIZES_SAMPLED)]:
-        try:
-            sizes.append(math.prod(read_header(file)[0]))
-        except (BadFile, OSError):
-            sizes.append(0)
-    return float(np.mean(sizes)) * len(photos)
+    sampled, pixels = photos[:: max(1, len(photos) // _SIZES_SAMPLED)], 0
+    for file in sampled:
+        with suppress(BadFile, OSError):
+            pixels += math.prod(read_header(file)[0])
+    return pixels / len(sampled) * len(photos)
 
 
 def preview(
@@ -88,10 +85,8 @@ def preview(
     if any(column.operation.needs_dataset for column in columns):
         raise UsageError("Cue conflicts cannot be previewed. A stylize preset needs --styles.")
     opened = open_data(source, options.selection, options.white_level)
-    dataset, options = (
-        opened.dataset.refuse_doubt(),
-        replace(options, white_level=opened.white_level),
-    )
+    dataset = opened.dataset.refuse_doubt()
+    options = replace(options, white_level=opened.white_level)
     stages.leave_cores_to_workers()
     if options.white_level is None:
         check_white_level(dataset.photos)
@@ -113,10 +108,9 @@ def preview(
             item = stages.load(Sample(photo), options)[0]
             picture, reading = item.picture, time.perf_counter() - started
             results = [
-                picture,
-                *(_run(c, item, device, options, reading, not number, advance) for c in columns),
+                _run(c, item, device, options, reading, not number, advance) for c in columns
             ]
-            tiles = [result.rgb for result in results]
+            tiles = [result.rgb for result in (picture, *results)]
             if masks:
                 values, turn = masks.read(photo).values, masks.turn(photo)
                 tiles = [outlined(upright(tile, turn), values, width) for tile in tiles]
@@ -144,8 +138,7 @@ def _run(
 ) -> Picture:
     if is_first:  # Compiling and loading happen once a run, and must not be scaled up.
         corner = replace(item.picture, colour=item.picture.colour[:16, :16], alpha=None)
-        warm_up = [replace(item, picture=corner)]
-        list(column.operation(warm_up, Context(device)))
+        list(column.operation([replace(item, picture=corner)], Context(device)))
     clock = time.process_time if device == CPU else time.perf_counter
     started = clock()
     output, *_ = column.operation([item], Context(device, options.workers, progress=advance))
