@@ -70,11 +70,11 @@ seed_flag = click.option(
     help="Of all that is random.",
 )
 EXISTING = click.Path(exists=True, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
 styles_flag = click.option("--styles", type=EXISTING, help="A folder of style images, or one.")
 encoder_flag = click.option(
-    "--encoder",
-    metavar="NAME|FILE",
-    help=f"VGG16, from the hub or a file.  [default: {VGG16}]",
+    "--encoder", metavar="NAME|FILE", help=f"VGG16, from the hub or a file.  [default: {VGG16}]"
 )
 dry_run_flag = click.option(
     "--dry-run", is_flag=True, help="Show what would happen, and write nothing."
@@ -142,7 +142,10 @@ def bundled(name: str, build: Callable[..., object], *flags: Callable[[F], F]) -
             own = {key: given.pop(key) for key in signature(build).parameters if key in given}
             return command(**given, **{name: build(**own)})
 
-        return stacked(cast(F, call), *flags)
+        decorated = cast(F, call)
+        for flag in reversed(flags):
+            decorated = flag(decorated)
+        return decorated
 
     return decorate
 
@@ -188,26 +191,17 @@ def _data_options(
     return DataOptions(Selection.of(layout, images, keep), white_level, split, skip_bad)
 
 
-def stacked(command: F, *flags: Callable[[F], F]) -> F:
-    for flag in reversed(flags):
-        command = flag(command)
-    return command
-
-
 SELECTION = layout_flag, images_flag, keep_flag, white_level_flag
+COMPUTING = device_flag, workers_flag, seed_flag
 dataset_flags = bundled("options", pipeline_options, *_SHARED)
 photograph_flags = bundled("data_options", _data_options, *SELECTION)
-sample_flags = bundled(
-    "data_options",
-    _data_options,
-    *SELECTION,
-    click.option("--split", metavar="NAME", help="[default: train, or val to evaluate]"),
-    click.option(
-        "--skip-bad",
-        is_flag=True,
-        help="Leave out damaged photographs, and those with no fitting label.",
-    ),
+_split_flag = click.option("--split", metavar="NAME", help="[default: train, or val to evaluate]")
+_skip_bad_flag = click.option(
+    "--skip-bad",
+    is_flag=True,
+    help="Leave out damaged photographs, and those with no fitting label.",
 )
+sample_flags = bundled("data_options", _data_options, *SELECTION, _split_flag, _skip_bad_flag)
 
 
 _TRAIN_EXTRA = ("faster_coco_eval", "jinja2", "matplotlib", "segmentation_models_pytorch", "timm")

@@ -17,24 +17,14 @@ _TILES, _TILE_WIDTH = 12, 360
 
 
 @click.command()
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A PNG with the labels drawn over a few photographs.",
-)
+@click.argument("data", type=shared.FOLDER)
+@click.option("--out", type=shared.FILE, help="A PNG with the labels drawn over a few photographs.")
 @click.option(
     "--yaml", "as_yaml", is_flag=True, help="Print the description, to edit for --layout."
 )
 @shared.bundled("options", shared.pipeline_options, *shared.SELECTION, shared.workers_flag)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def inspect(
-    data: Path,
-    out: Path | None,
-    as_yaml: bool,
-    as_json: bool,
-    options: "Options",
-) -> None:
+def inspect(data: Path, out: Path | None, as_yaml: bool, as_json: bool, options: "Options") -> None:
     """Show how a dataset is read: its layout, splits, classes and targets, and what is not read."""
     from eedcli.data import inspection
     from eedcli.data.describe import describe
@@ -91,11 +81,9 @@ def _record(result: "Inspection") -> dict[str, Any]:
 
 def _print(result: "Inspection") -> None:
     dataset = result.targets.dataset
-    counts = (
-        counted(len(dataset.photos), "photograph"),
-        counted(len(dataset.label_images), "label image"),
-    )
-    show(f"{dataset.tree.root} ({dataset.layout_name}): {', '.join(counts)}")
+    photographs = counted(len(dataset.photos), "photograph")
+    label_images = counted(len(dataset.label_images), "label image")
+    show(f"{dataset.tree.root} ({dataset.layout_name}): {photographs}, {label_images}")
     for found in result.found:
         _print_target(found)
     if not result.found and not result.doubts:

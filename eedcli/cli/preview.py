@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("src", type=shared.EXISTING)
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A PNG."
-)
+@click.option("--out", required=True, type=shared.FILE, help="A PNG.")
 @click.option(
     "--preset",
     "names",
@@ -32,14 +30,7 @@ if TYPE_CHECKING:
     "--width", default=480, show_default=True, type=click.IntRange(32, 4096), help="Of a tile."
 )
 @click.option("--contours", is_flag=True, help="Draw the masks' contours.")
-@shared.bundled(
-    "options",
-    shared.pipeline_options,
-    *shared.SELECTION,
-    shared.device_flag,
-    shared.workers_flag,
-    shared.seed_flag,
-)
+@shared.bundled("options", shared.pipeline_options, *shared.SELECTION, *shared.COMPUTING)
 @shared.quiet_flag
 def preview(
     src: Path,

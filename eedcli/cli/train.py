@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -77,9 +77,7 @@ _training_flags = shared.bundled(
     click.option("--learning-rate", metavar="RATE"),
     click.option("--size", metavar="PX", help="Of a training crop."),
     click.option("--shard", type=click.Choice(["slurm"]), help="srun's tasks train one model."),
-    shared.device_flag,
-    shared.workers_flag,
-    shared.seed_flag,
+    *shared.COMPUTING,
     shared.quiet_flag,
 )
 
@@ -127,22 +125,18 @@ def adain(
     trainer(AdainJob(data, data_options, styles, encoder, weights, style_weight))
 
 
+def _with_weight(text: str) -> tuple[Path, float | None]:
+    path, _, weight = text.rpartition("=")
+    if not path or os.path.exists(text):
+        return Path(text), None
+    with suppress(ValueError):
+        if 0 < float(weight) < math.inf:
+            return Path(path), float(weight)
+    raise UsageError(f"{text} is neither a folder nor DATA=WEIGHT with a weight above 0.")
+
+
 def _weighted(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> Mix:
-    mix: list[tuple[Path, float | None]] = []
-    for text in texts:
-        path, _, weight = text.rpartition("=")
-        try:
-            mix += [
-                (Path(path), float(weight))
-                if path and not os.path.exists(text)
-                else (Path(text), None)
-            ]
-            if mix[-1][1] is not None and not 0 < mix[-1][1] < math.inf:
-                raise ValueError
-        except ValueError:
-            raise UsageError(
-                f"{text} is neither a folder nor DATA=WEIGHT with a weight above 0."
-            ) from None
+    mix = [_with_weight(text) for text in texts]
     if len({weight is None for _, weight in mix}) > 1:
         raise UsageError("Give every DATA a weight, or none.")
     return [(path, weight or 1) for path, weight in mix]

@@ -4,14 +4,12 @@ from pathlib import Path
 import click
 
 from eedcli.cli.console import Progress, counted, show, show_json
-from eedcli.cli.flags import json_flag, quiet_flag, workers_flag
-
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+from eedcli.cli.flags import FOLDER, json_flag, quiet_flag, workers_flag
 
 
 @click.command()
-@click.argument("dst", type=_FOLDER)
-@click.option("--src", type=_FOLDER, help="Where the source is now, if it has moved.")
+@click.argument("dst", type=FOLDER)
+@click.option("--src", type=FOLDER, help="Where the source is now, if it has moved.")
 @workers_flag
 @json_flag
 @quiet_flag
