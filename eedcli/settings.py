@@ -1,10 +1,11 @@
 """What each method may be asked for. Unstable or senseless values cannot be constructed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 MAX_STEPS = 1_000_000
 
@@ -21,6 +22,22 @@ def _number(value: Any) -> Any:
     except (ValueError, ZeroDivisionError):
         raise ValueError("should be a number such as 0.1, 1e-4 or 1/15") from None
 
+
+def _rule(holds: Callable[[Any], object], message: str) -> AfterValidator:
+    def check(value: Any) -> Any:
+        if not holds(value):
+            raise ValueError(message)
+        return value
+
+    return AfterValidator(check)
+
+
+_ODD = _rule(lambda size: size % 2, "should be odd")
+_STABLE_TAU = _rule(lambda tau: tau <= 0.25, "should be at most 0.25, or the steps are unstable")
+_STABLE_ALPHA = _rule(
+    lambda alpha: 0.25 <= alpha <= 0.5, "should be from 0.25 to 0.5, or the steps can be unstable"
+)
+_ORDERED = _rule(lambda pair: pair[0] <= pair[1], "should be [smallest, largest]")
 
 Number = Annotated[float, BeforeValidator(_number)]
 Count = Annotated[int, BeforeValidator(_number)]
@@ -75,7 +92,7 @@ class Diffusion(Settings):
         Number, Field(ge=1e-4, le=1e6), Flag("Contrast parameter, such as 0.1 or 1/15.", "K")
     ]
     kernel_size: Annotated[
-        Count, Field(ge=1, le=255), Flag("Taps of the Gaussian; any odd number.", "K")
+        Count, Field(ge=1, le=255), _ODD, Flag("Taps of the Gaussian; any odd number.", "K")
     ]
     sigma: Annotated[Number, Field(ge=1e-3, le=1e6), Flag("Deviation of the Gaussian.", "S")]
     steps: Annotated[
@@ -83,8 +100,8 @@ class Diffusion(Settings):
         Field(max_length=100),
         Flag("Several counts make DST/<steps>/ each.", "N[,N...]"),
     ]
-    tau: Annotated[Number, Field(gt=0)]
-    alpha: Number
+    tau: Annotated[Number, Field(gt=0), _STABLE_TAU]
+    alpha: Annotated[Number, _STABLE_ALPHA]
     orientation_smoothing: Annotated[bool, Flag("Without it, this is classic EED.")]
     solver: Annotated[
         Literal["fast", "exact"], Flag("exact takes every step.  [default: fast]")
@@ -109,27 +126,6 @@ class Diffusion(Settings):
             raise ValueError("should hold at least one step count")
         return tuple(sorted(set(steps)))
 
-    @field_validator("kernel_size")
-    @classmethod
-    def _odd(cls, size: int) -> int:
-        if size % 2 == 0:
-            raise ValueError("should be odd")
-        return size
-
-    @field_validator("tau")
-    @classmethod
-    def _stable_tau(cls, tau: float) -> float:
-        if tau > 0.25:
-            raise ValueError("should be at most 0.25, or the steps are unstable")
-        return tau
-
-    @field_validator("alpha")
-    @classmethod
-    def _stable_alpha(cls, alpha: float) -> float:
-        if not 0.25 <= alpha <= 0.5:
-            raise ValueError("should be from 0.25 to 0.5, or the steps can be unstable")
-        return alpha
-
 
 class Training(Settings):
     command = "train"
@@ -148,7 +144,7 @@ class Training(Settings):
     clip_gradients: Annotated[Number, Field(gt=0)] | None = None
     size: Annotated[Count, Field(ge=9, le=16_384)]
     """The side of a training crop; for detection, the shorter side of an image."""
-    scale: tuple[_Zoom, _Zoom] = (1, 1)
+    scale: Annotated[tuple[_Zoom, _Zoom], _ORDERED] = (1, 1)
     """The range of the random zoom; for classification, of the share of the area that is kept."""
     flip: bool = True
     colour_jitter: Annotated[Number, Field(ge=0, le=1)] = 0
@@ -157,10 +153,3 @@ class Training(Settings):
     @classmethod
     def merged(cls, values: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
         return values | ({"iterations": None} if "epochs" in overrides else {}) | overrides
-
-    @field_validator("scale")
-    @classmethod
-    def _ordered(cls, scale: tuple[float, float]) -> tuple[float, float]:
-        if scale[0] > scale[1]:
-            raise ValueError("should be [smallest, largest]")
-        return scale

@@ -1,9 +1,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
-from numpy.typing import NDArray
 from pydantic import Field
 
 from eedcli.data.discovery.dataset import USERS_WORD, Dataset
@@ -11,7 +11,7 @@ from eedcli.data.discovery.selection import matcher
 from eedcli.data.labels.maps import moved_map, moved_picture
 from eedcli.data.labels.positions import is_free_of_positions
 from eedcli.data.labels.targets import Targets
-from eedcli.data.tree import File
+from eedcli.data.tree import File, collect
 from eedcli.errors import BadFile, UsageError, cause_of, some
 from eedcli.methods.voronoi import draw_origins, gather
 from eedcli.pipeline.operation import Context, Division, Loaded, Operation, Output, Sample
@@ -63,32 +63,23 @@ class Shuffle(Operation):
 
     def __call__(self, batch: Sequence[Loaded], context: Context) -> Iterator[Output]:
         for item in batch:
-            yield from self._shuffle(item)
-
-    def _shuffle(self, item: Loaded) -> Iterator[Output]:
-        picture = item.picture
-        height, width = picture.colour.shape[:2]
-        origins = draw_origins(height, width, self.settings.cells, item.seed)
-
-        def move(pixels: NDArray[Any]) -> NDArray[Any]:
-            return gather(pixels, origins)
-
-        yield Output(item, moved_picture(picture, move))
-        for file in item.sample.companions:
-            try:
-                moved = moved_map(file.read(), move, (height, width), picture.orientation)
-                yield Output(item, moved, key=file.key)
-            except (BadFile, OSError) as error:
-                raise BadFile(f"{file.key}: {cause_of(error)}") from None
+            picture = item.picture
+            height, width = picture.colour.shape[:2]
+            origins = draw_origins(height, width, self.settings.cells, item.seed)
+            move = partial(gather, origins=origins)
+            yield Output(item, moved_picture(picture, move))
+            for file in item.sample.companions:
+                try:
+                    moved = moved_map(file.read(), move, (height, width), picture.orientation)
+                    yield Output(item, moved, key=file.key)
+                except (BadFile, OSError) as error:
+                    raise BadFile(f"{file.key}: {cause_of(error)}") from None
 
 
 def _maps_of(dataset: Dataset) -> dict[str, list[File]]:
     """The label images of each photograph."""
-    owners: dict[File, list[str]] = defaultdict(list)
-    if dataset.description.masks:
-        for key, files in Targets(dataset).masks.files.items():
-            for file in files:
-                owners[file].append(key)
+    masks = Targets(dataset).masks.files if dataset.description.masks else {}
+    owners = collect((file, key) for key, files in masks.items() for file in files)
     for file in dataset.label_images:
         if file not in owners and file.suffix not in (".exr", ".hdr"):
             owners[file] = [p.key for p in dataset.likeliest(dataset.pairing.photos_of(file))]

@@ -60,7 +60,8 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
     options = replace(options, selection=dataset.selection, white_level=opened.white_level)
     preflight.check_links_apart(dataset.tree, destination)
     division = operation.divide(dataset, options)
-    manifests = _manifests(operation, division.settings, dataset, destination, options)
+    by_name = _manifests(operation, division.settings, dataset, options)
+    manifests = {destination / name: manifest for name, manifest in by_name.items()}
     for folder, manifest in manifests.items():
         preflight.check_apart(root, folder)
         check(folder, manifest, sharded=options.shard.count > 1)
@@ -134,12 +135,9 @@ def _orphans(dataset: Dataset, duplicates: dict[str, Duplicate]) -> dict[str, st
 
 
 def _manifests(
-    operation: Operation,
-    more: dict[str, Any],
-    dataset: Dataset,
-    destination: Path,
-    options: Options,
-) -> dict[Path, Manifest]:
+    operation: Operation, more: dict[str, Any], dataset: Dataset, options: Options
+) -> dict[str, Manifest]:
+    """By their folder in DST."""
     parent = read_manifest(Path(dataset.tree.root))
     lineage = [*parent.lineage, parent.model_dump(exclude={"lineage"})] if parent else []
     source_fingerprint = _fingerprint(dataset.photos, dataset.others)
@@ -158,12 +156,12 @@ def _manifests(
         )
 
     variants = operation.variants()
-    manifests = {destination / name: manifest(settings) for name, settings in variants.items()}
+    manifests = {name: manifest(settings) for name, settings in variants.items()}
     if "" in variants:
         return manifests
     first = next(iter(variants.values()))
     common = {key: value for key, value in first.items() if key != operation.varies}
-    return {destination: manifest(common, list(variants))} | manifests
+    return {"": manifest(common, list(variants))} | manifests
 
 
 def _fingerprint(photos: list[File], others: list[File]) -> str:

@@ -102,15 +102,20 @@ def preview(
         done += share / len(columns)
         progress(done, len(chosen))
 
+    context = Context(device, options.workers, progress=advance)
     for number, photo in enumerate(chosen):
         try:
             started = time.perf_counter()
             item = stages.load(Sample(photo), options)[0]
             picture, reading = item.picture, time.perf_counter() - started
-            results = [
-                _run(c, item, device, options, reading, not number, advance) for c in columns
-            ]
-            tiles = [result.rgb for result in (picture, *results)]
+            tiles = [picture.rgb]
+            for column in columns:
+                # Compiling and loading happen once a run, and must not be scaled up.
+                if number == 0:
+                    corner = replace(picture, colour=picture.colour[:16, :16], alpha=None)
+                    list(column.operation([replace(item, picture=corner)], Context(device)))
+                tiles.append(_run(column, item, context, options).rgb)
+                column.seconds += reading
             if masks:
                 values, turn = masks.read(photo).values, masks.turn(photo)
                 tiles = [outlined(upright(tile, turn), values, width) for tile in tiles]
@@ -127,22 +132,11 @@ def preview(
     return contact_sheet(titles, rows, width), len(dataset.photos)
 
 
-def _run(
-    column: Column,
-    item: Loaded,
-    device: str,
-    options: Options,
-    reading: float,
-    is_first: bool,
-    advance: Callable[[float], None],
-) -> Picture:
-    if is_first:  # Compiling and loading happen once a run, and must not be scaled up.
-        corner = replace(item.picture, colour=item.picture.colour[:16, :16], alpha=None)
-        list(column.operation([replace(item, picture=corner)], Context(device)))
-    clock = time.process_time if device == CPU else time.perf_counter
+def _run(column: Column, item: Loaded, context: Context, options: Options) -> Picture:
+    clock = time.process_time if context.device == CPU else time.perf_counter
     started = clock()
-    output, *_ = column.operation([item], Context(device, options.workers, progress=advance))
+    output, *_ = column.operation([item], context)
     assert isinstance(output.content, Picture)
     column.bytes += len(stages.encoded(output, options)[1])
-    column.seconds += clock() - started + reading
+    column.seconds += clock() - started
     return output.content

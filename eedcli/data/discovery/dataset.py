@@ -201,11 +201,9 @@ def _is_image(file: File) -> bool:
 def _leave_out_archives(packs: list[File], images: list[File], tree: Tree) -> None:
     names = {(f.key.rpartition("/")[2], size) for f in images if packs for size in (f.size, -1)}
     for pack in packs:
-        try:
+        with suppress(OSError):  # It will fail by name in its turn.
             if why := archives.reason_to_leave_out(pack, lambda *image: image in names):
                 tree.left_out[pack.key] = why
-        except OSError:
-            continue  # It will fail by name in its turn.
 
 
 def _leave_out_caches(

@@ -7,7 +7,7 @@ sign alone decides nothing: it makes a doubt, which the user settles.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from os.path import commonpath
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class Judge:
         """`groups` has all the images of a tree. Those with a role keep it."""
         self._groups = groups
         self._looks: dict[str, Look | None] = {}
-        self._sizes: dict[str, set[tuple[int, int]]] = {}
+        self._sizes_in = cache(self._sizes_of_photographs_in)
         self._cleared: set[str] = set()
         self._open = [g for g in groups if g.role is None]
         folders = [g.folder for g in groups]
@@ -259,7 +259,7 @@ class Judge:
         if names.is_hidden(folder):
             return Verdict(Role.LABELS, "content", True)
         doubt = Verdict(Role.DOUBT, "like labels to look at, but named after no photograph")
-        if sizes := self._sizes_of_photographs_in(folder):
+        if sizes := self._sizes_in(folder):
             # Clip art among photographs has a size of its own.
             sure = look.content is Content.MASK
             is_mask = sure or (look.content is Content.SOFT_MASK and look.dark and look.grey)
@@ -274,18 +274,16 @@ class Judge:
         return doubt._replace(sure=look.content is Content.MASK)
 
     def _sizes_of_photographs_in(self, folder: str) -> set[tuple[int, int]]:
-        if folder not in self._sizes:
-            largest = sorted(self._by_folder[folder], key=lambda file: -file.size)
-            sizes = set()
-            looks = (self._look(file) for file in largest[:3])
-            if any(look and look.content is Content.PICTURE for look in looks):
-                for file in largest[:_NEIGHBOURS_SEEN]:
-                    known = self._look(file) if len(largest) < _NEIGHBOURS_SEEN else None
-                    with suppress(BadFile, OSError):
-                        if known is None or known.content is Content.PICTURE:
-                            sizes.add(read_header(file)[0])
-            self._sizes[folder] = sizes
-        return self._sizes[folder]
+        largest = sorted(self._by_folder[folder], key=lambda file: -file.size)
+        sizes = set()
+        looks = (self._look(file) for file in largest[:3])
+        if any(look and look.content is Content.PICTURE for look in looks):
+            for file in largest[:_NEIGHBOURS_SEEN]:
+                known = self._look(file) if len(largest) < _NEIGHBOURS_SEEN else None
+                with suppress(BadFile, OSError):
+                    if known is None or known.content is Content.PICTURE:
+                        sizes.add(read_header(file)[0])
+        return sizes
 
 
 def _is_tiny(look: Look) -> bool:

@@ -36,8 +36,15 @@ def data_files(dataset: Dataset) -> list[DataFile]:
 def read_data_file(file: File) -> DataFile | None:
     with reading(file, "a YOLO dataset's YAML"):
         values = read_yaml(file)
-        fits = isinstance(values, dict) and values.keys() & {"names", "nc"}
-        return _data_file(file, values) if fits else None
+        if not isinstance(values, dict) or not values.keys() & {"names", "nc"}:
+            return None
+        names = values.get("names")
+        if isinstance(names, dict):
+            names = [names[str(index)] for index in range(len(names))]
+        paths = {s: [p for p in _texts(values.get(s, []), s) if p not in _NONE] for s in SPLITS}
+        count, numbers = map(int, _texts(values.get("kpt_shape", ["0", "0"]), "kpt_shape"))
+        names = _texts(names, "names") if names and not isinstance(names, str) else None
+        return DataFile(file, names, {s: paths[s] for s in SPLITS if paths[s]}, count * numbers)
 
 
 def _mentions_names(file: File) -> bool:
@@ -49,14 +56,3 @@ def _texts(value: Any, key: str) -> list[str]:
     if not all(isinstance(text, str) for text in texts):
         raise ValueError(f"`{key}` should hold plain text")
     return texts
-
-
-def _data_file(file: File, values: dict[str, Any]) -> DataFile:
-    names = values.get("names")
-    if isinstance(names, dict):
-        names = [names[str(index)] for index in range(len(names))]
-    paths = {split: _texts(values.get(split, []), split) for split in SPLITS}
-    splits = {s: kept for s in SPLITS if (kept := [path for path in paths[s] if path not in _NONE])}
-    count, numbers = map(int, _texts(values.get("kpt_shape", ["0", "0"]), "kpt_shape"))
-    names = _texts(names, "names") if names and not isinstance(names, str) else None
-    return DataFile(file, names, splits, count * numbers)

@@ -181,17 +181,12 @@ def _tiff_tags(image: Any) -> tuple[Any, ...]:
     )
 
 
-def read_picture(file: File, white_level: int | None = None) -> Picture:
-    """Errors name the file."""
+def read_rgb(file: File, white_level: int | None = None) -> NDArray[np.uint8]:
+    """H x W x 3 in stored order. Errors name the file."""
     try:
-        return decode(file.read(), white_level)
+        return decode(file.read(), white_level).rgb
     except (BadFile, OSError) as error:
         raise EedError(f"{file.path}: {cause_of(error)}") from None
-
-
-def read_rgb(file: File, white_level: int | None = None) -> NDArray[np.uint8]:
-    """H x W x 3 in stored order."""
-    return read_picture(file, white_level).rgb
 
 
 def read_header(file: File) -> tuple[Size, int]:

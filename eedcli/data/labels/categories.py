@@ -54,10 +54,10 @@ class Categories(Labels):
         if any("{class}" in pattern for pattern in patterns):
             fields = {photo.key: match(patterns, photo.key) or {} for photo in dataset.samples}
             self.of = {key: own["class"] for key, own in fields.items() if "class" in own}
+            self.files = dict.fromkeys(self.of, ())
         else:
             self.of = _from_folders(dataset)
-        self.files = dict.fromkeys(self.of, ())
-        if not any("{class}" in pattern for pattern in patterns):
+            self.files = dict.fromkeys(self.of, ())
             self._take_tables()
             self._take_imagenet()
         self._name_numbers()

@@ -14,12 +14,9 @@ class _MuonAndAdamW:
     def __init__(self, learned: list[nn.Parameter], training: Training) -> None:
         self._kernels = [p for p in learned if p.ndim == 4]
         self._matrices = [_matrix(kernel) for kernel in self._kernels]
+        rate, decay = training.learning_rate, training.weight_decay
         muon = torch.optim.Muon(
-            self._matrices,
-            training.learning_rate,
-            training.weight_decay,
-            momentum=0.9,
-            adjust_lr_fn="match_rms_adamw",
+            self._matrices, rate, decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"
         )
         self._parts = muon, _adamw([p for p in learned if p.ndim != 4], training)
 
