@@ -12,7 +12,7 @@ from eedcli.errors import UsageError
 from eedcli.learning.data import FOR_EVALUATION, DataFolder
 from eedcli.learning.evaluation.evaluators.evaluator import Batch
 from eedcli.learning.evaluation.matching import match_classes
-from eedcli.learning.evaluation.models import Model, imagenet
+from eedcli.learning.evaluation.model import Model, imagenet
 from eedcli.learning.evaluation.results import Score
 from eedcli.learning.evaluation.saved_predictions import SavedPredictions
 from eedcli.learning.processes import Processes

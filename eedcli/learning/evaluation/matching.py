@@ -8,7 +8,7 @@ import yaml
 from eedcli.data.labels.classes import ClassSet
 from eedcli.errors import UsageError, some
 from eedcli.learning.data import DataSplit
-from eedcli.learning.evaluation.models import Model, imagenet
+from eedcli.learning.evaluation.model import Model, imagenet
 from eedcli.learning.tasks.task import Groups
 
 

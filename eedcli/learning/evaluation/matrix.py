@@ -11,7 +11,8 @@ from torch import nn
 from eedcli.errors import UsageError
 from eedcli.learning.data import DataFolder, DataOptions
 from eedcli.learning.evaluation.evaluation import Evaluation, EvaluationOptions
-from eedcli.learning.evaluation.models import Model, open_model
+from eedcli.learning.evaluation.model import Model
+from eedcli.learning.evaluation.models import open_model
 from eedcli.learning.evaluation.results import Results, Score, distinct_labels
 from eedcli.learning.loading import load_ahead
 from eedcli.learning.processes import Processes
