@@ -1,6 +1,8 @@
-"""Writing so that a file under its final name is always whole."""
+"""Writing so that a file under its final name is always whole, and survives a crash."""
 
 import csv
+import errno
+import fcntl
 import hashlib
 import io
 import json
@@ -20,6 +22,8 @@ VERSION = 1
 LITTER = {".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", "lost+found", "__pycache__"}
 RECORD_PREFIX = ".eed"
 PART_PREFIX = ".eed-part-"
+_CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM)
+"""What is answered for a folder on some network and FUSE file systems, or one not to be read."""
 
 
 def digest(data: bytes) -> str:
@@ -76,16 +80,37 @@ def part_file(folder: StrPath, owner: str) -> Iterator[str]:
             os.unlink(part)
 
 
+def sync(path: StrPath, *, flush_drive: bool = True) -> None:
+    """Wait until a file's content, or a folder's names, are on disk. What is gone needs nothing.
+
+    On macOS they only reach the drive's cache. Flushing that is slow, and once serves for many.
+    """
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+            if flush_drive and hasattr(fcntl, "F_FULLFSYNC"):
+                with suppress(OSError):  # Network drives refuse it.
+                    fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, *_CANNOT_SYNC):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
 def write_whole(path: Path, data: bytes, *, replace: bool = True) -> None:
     """Without `replace`, the first of several writers wins and the rest change nothing."""
     while True:
         with part_file(path.parent, path.name) as part:
             Path(part).write_bytes(data)
+            sync(part)
             try:
                 (os.replace if replace else _create)(part, path)
-                return
+                break
             except FileNotFoundError:
                 continue  # Another process took the part for a killed run's, and tidied it away.
+    sync(path.parent)
 
 
 def _create(part: str, path: Path) -> None:

@@ -21,7 +21,8 @@ from eedcli.methods.adain.transfer import Style, Transfer
 from eedcli.methods.scale import Planes
 from eedcli.pipeline.opening import open_data
 from eedcli.weights import VGG16
-from eedcli.weights.files import locate_weights, read_weights
+from eedcli.weights.files import locate_weights, read_weights, using_weights
+from eedcli.weights.probe import Image, check_painting
 from eedcli.weights.published import find_published, load_into
 
 _VGG19_PAIR = ("vgg_normalised.pth", "decoder.pth")
@@ -46,9 +47,11 @@ def load_trained(
     path = locate_weights(weights, "adain")
     arrays, description = read_weights(path, "adain")
     decoder = Decoder()
-    decoder.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+    with using_weights(path):
+        decoder.load_state_dict({key: torch.tensor(array) for key, array in arrays.items()})
+        trained_with = description["encoder"]
     vgg, sha256 = load_encoder(encoder)
-    if sha256 != description["encoder"]:
+    if sha256 != trained_with:
         raise UsageError(f"{path} was trained with another encoder than {encoder or VGG16}.")
     return vgg, decoder, {"encoder": sha256, "weights": file_digest(path)}
 
@@ -69,6 +72,12 @@ class Stylizer:
         self.transfer, self.hashes = load_transfer(weights, encoder)
         self.alpha = alpha
         self._start_caches()
+        check_painting(self._paint_probe, weights or locate_weights(None, "adain"))
+
+    def _paint_probe(self, picture: Image) -> Image:
+        """In its own style, which is the least that weights must manage, whatever the alpha."""
+        image = torch.from_numpy(picture)[None]
+        return self.transfer(image, [self.transfer.style_of(image)], 1, [0])[0].numpy()
 
     def _start_caches(self) -> None:
         self._lock = threading.Lock()

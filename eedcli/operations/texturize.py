@@ -12,12 +12,15 @@ from eedcli.methods import autoencoder
 from eedcli.methods.scale import Planes
 from eedcli.pipeline.operation import Context, Transform
 from eedcli.settings import Flag, Number, Settings, Weights
-from eedcli.weights.files import locate_weights, read_weights
+from eedcli.weights.files import locate_weights, read_weights, using_weights
+from eedcli.weights.probe import Image, check_painting
 
 
 @cache
 def _weights(path: Path, sha256: str, device: str) -> autoencoder.Weights:
-    arrays, _ = read_weights(path, "texture")
+    arrays, description = read_weights(path, "texture")
+    if autoencoder.layer_count(arrays) != description["layers"]:
+        raise ValueError("layers are missing")
     if device == CPU:
         return arrays
 
@@ -47,8 +50,13 @@ class Texturize(Transform):
     def __init__(self, settings: Texturizing) -> None:
         super().__init__(settings)
         self.path = locate_weights(settings.weights, "texture")
-        self.sha256 = file_digest(self.path)
-        _weights(self.path, self.sha256, CPU)  # A wrong file is refused before work starts.
+        with using_weights(self.path):
+            self.sha256 = file_digest(self.path)
+            check_painting(self._paint_probe, self.path)
+
+    def _paint_probe(self, picture: Image) -> Image:
+        weights = _weights(self.path, self.sha256, CPU)
+        return np.asarray(autoencoder.texturize(255 * picture, weights, "translate", 0, 0) / 255)
 
     def variants(self) -> dict[str, dict[str, Any]]:
         return {"": self.settings.model_dump() | {"weights": self.sha256}}

@@ -10,7 +10,16 @@ from pathlib import Path
 
 from eedcli.data.tree import File
 from eedcli.errors import EedError, UsageError, differences, some
-from eedcli.files import PART_PREFIX, digest, file_digest, part_file, part_tag, require_own, within
+from eedcli.files import (
+    PART_PREFIX,
+    digest,
+    file_digest,
+    part_file,
+    part_tag,
+    require_own,
+    sync,
+    within,
+)
 from eedcli.pipeline.journal import Entry, Journal, Written
 from eedcli.pipeline.manifest import NAME, Manifest, read_manifest
 
@@ -45,6 +54,7 @@ def claim(root: Path, wanted: Manifest, *, sharded: bool) -> None:
     root.mkdir(parents=True, exist_ok=True)
     if check(root, wanted, sharded=sharded) is None:
         wanted.write(root, replace=False)
+        sync(root.parent)
     # Of several that start at once, one has won.
     found = check(root, wanted, sharded=sharded)
     assert found is not None
@@ -109,12 +119,14 @@ class Duplicate:
         return Written(key, len(data), digest(data))
 
     def record(self, entry: Entry) -> None:
-        """Journal a finished file, and remove outputs that only its earlier version had."""
-        if older := self.journal.entries.get(entry.key):
-            for key in {out.key for out in older.outputs} - {out.key for out in entry.outputs}:
-                self.make_folder(key.rpartition("/")[0])
-                Path(self.real, key).unlink(missing_ok=True)
-        self.journal.append(entry)
+        """Stage a finished file, and remove outputs that only its earlier version had."""
+        keys = {out.key for out in entry.outputs}
+        older = self.journal.entries.get(entry.key, entry)
+        outdated = {out.key for out in older.outputs} - keys
+        for key in outdated:
+            self.make_folder(key.rpartition("/")[0])
+            Path(self.real, key).unlink(missing_ok=True)
+        self.journal.stage(entry, keys | outdated)
 
     def carry(self, file: File, link: str) -> Written:
         ways = {"copy": shutil.copyfile, "hard": os.link, "symbolic": os.symlink}
@@ -134,11 +146,16 @@ class Duplicate:
 
     def _place(self, key: str, owner: str, fill: Callable[[str], object]) -> None:
         self.make_folder(key.rpartition("/")[0])
+        path = f"{self.real}/{key}"
+        # A line of an earlier run, or of an identical command, may vouch for this name already.
+        is_vouched_for = owner in self.journal.entries or os.path.lexists(path)
         for attempts_left in (2, 1, 0):
             with part_file(self.real, owner) as part:
                 fill(part)
+                if is_vouched_for:
+                    sync(part)
                 try:
-                    os.replace(part, f"{self.real}/{key}")
+                    os.replace(part, path)
                     return
                 except FileNotFoundError:  # An identical command has tidied the part away.
                     if not attempts_left:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
@@ -21,6 +21,7 @@ from eedcli.pipeline.worker import FAILED, LEFT_OUT, UP_TO_DATE, Result, Work
 
 TICK_SECONDS = 0.2
 STOP_SECONDS = 2.5
+LAST_COMMIT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -64,24 +65,33 @@ def execute(plan: Plan, observer: Observer) -> Summary:
                 observer.result(each)
         observer.progress(sum(work.partial.copy().values()), work.photographs)
 
+    def wait_for(thread: threading.Thread) -> None:
+        while thread.is_alive() and not errors:
+            report()
+            thread.join(TICK_SECONDS)
+
     with _writing(plan):
         _prepare(plan)
     work.results += (Result(key, LEFT_OUT, reason=why) for key, why in plan.left_out.items())
     work.results += (Result(key, FAILED, reason=why) for key, why in plan.failures.items())
     work.results += (Result(item.key, UP_TO_DATE) for item in plan.share if not item.variants)
     errors: list[BaseException] = []
-    threads = [_start(work, errors) for _ in range(work.workers)]
+    committer = _start(work.keep_journals, work, errors)
+    threads = [_start(work.run, work, errors) for _ in range(work.workers)]
     try:
         for thread in threads:
-            while thread.is_alive() and not errors:
-                report()
-                thread.join(TICK_SECONDS)
+            wait_for(thread)
+        if not errors:
+            work.workers_ended.set()
+            wait_for(committer)
         report()
     finally:
         work.stopping.set()
         deadline = time.monotonic() + STOP_SECONDS
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
+        work.workers_ended.set()
+        committer.join(max(0, deadline - time.monotonic()) + LAST_COMMIT_SECONDS)
         _tidy(plan)
     with _writing(plan):
         if errors:
@@ -102,13 +112,14 @@ def _write_index(plan: Plan) -> None:
             entry = duplicate.intact(key, INDEX)
             if entry is None or entry.outputs[0].sha256 != digest(data):
                 duplicate.record(Entry(key, INDEX, outputs=(duplicate.write(key, data, key),)))
+        duplicate.journal.commit()
         duplicate.journal.close()
 
 
-def _start(work: Work, errors: list[BaseException]) -> threading.Thread:
+def _start(task: Callable[[], None], work: Work, errors: list[BaseException]) -> threading.Thread:
     def run() -> None:
         try:
-            work.run()
+            task()
         except Stopped:
             pass
         except BaseException as error:

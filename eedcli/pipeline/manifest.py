@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from eedcli import __version__
 from eedcli.data.discovery.selection import Selection
@@ -29,6 +29,13 @@ class Manifest(BaseModel):
     """Not empty for a folder that holds several duplicates."""
     lineage: list[dict[str, Any]] = []
     """The manifests of the duplicates that this one was made from, oldest first."""
+
+    @field_validator("lineage")
+    @classmethod
+    def _are_manifests(cls, lineage: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if not all(isinstance(parent.get("source"), str) for parent in lineage):
+            raise ValueError("an ancestor has no source")
+        return lineage
 
     @property
     def ancestors(self) -> list[str]:
@@ -62,7 +69,7 @@ def read_plans(root: Path) -> tuple[dict[str, str], set[str], bool]:
     roles: dict[str, str] = {}
     unused: set[str] = set()
     for path in [everything] if whole else sorted(root.glob(f"{_PLAN}*.json")):
-        with reading_record(path, _CURE) as plan:
-            roles |= plan["roles"]
+        with reading_record(path, "Run the command that made the duplicate again.") as plan:
+            roles.update(plan["roles"].items())
             unused.update(plan["unused"])
     return roles, unused, whole

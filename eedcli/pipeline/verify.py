@@ -125,15 +125,13 @@ def _verify(
             progress(min(start + _FILES_PER_TASK, len(finished)), len(finished))
             for entry, (why, place) in found:
                 problems[entry.key] = why
-                try:
-                    # Another folder's differences say nothing about the recorded source.
-                    if place is Place.DUPLICATE or (place, origin) == (
-                        Place.SOURCE,
-                        manifest.source,
-                    ):
-                        journal.append(entry._replace(error=why))
-                except OSError:
-                    findings.noted = False
+                # Another folder's differences say nothing about the recorded source.
+                if place is Place.DUPLICATE or (place, origin) == (Place.SOURCE, manifest.source):
+                    journal.stage(entry._replace(error=why))
+            try:
+                journal.commit()
+            except OSError:
+                findings.noted = False
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         journal.close()

@@ -21,6 +21,9 @@ from eedcli.pipeline.plan import Item, Plan, reusable
 
 UP_TO_DATE, LEFT_OUT, FAILED = "up to date", "left out", "failed"
 _ENDS_THE_RUN = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+_COMMIT_SECONDS = 0.15
+_BACKLOG = 5000
+"""Files that may wait for a slow disk. It bounds what a kill loses."""
 
 
 class Result(NamedTuple):
@@ -37,7 +40,9 @@ class Work:
         self.plan = plan
         self.todo = deque(item for item in plan.share if item.variants)
         self.results: deque[Result] = deque()
-        self.stopping = threading.Event()
+        """Those that are in the journals."""
+        self._uncommitted: deque[Result] = deque()
+        self.stopping, self.workers_ended = threading.Event(), threading.Event()
         self.batcher = Batcher(devices, plan.options.batch_size)
         self.photographs = sum(item.role == TRANSFORMED for item in self.todo)
         cores = plan.options.workers
@@ -58,6 +63,21 @@ class Work:
         while self.todo and not self.stopping.is_set():
             if taken := self._take():
                 self._transform(taken)
+
+    def keep_journals(self) -> None:
+        """On a thread of its own, so that no worker, pipe or signal holds a commit up."""
+        is_last = False
+        while not is_last:
+            is_last = self.workers_ended.wait(_COMMIT_SECONDS)
+            count = len(self._uncommitted)
+            for duplicate in self.plan.duplicates.values():
+                duplicate.journal.commit()
+            self.results.extend([self._uncommitted.popleft() for _ in range(count)])
+
+    def _finish(self, result: Result) -> None:
+        self._uncommitted.append(result)
+        while len(self._uncommitted) > _BACKLOG and not self.stopping.is_set():
+            self.stopping.wait(_COMMIT_SECONDS)
 
     def _take(self) -> dict[str, tuple[Item, Loaded, str]]:
         """Carry files over and decode photographs, until there is a batch."""
@@ -93,11 +113,11 @@ class Work:
                 (s.key, s.sha256) for s in self._sources(item, item.files[0].digest())
             ]:
                 sources = self._sources(item, entry.sources[0].sha256)
-                duplicate.journal.append(entry._replace(sources=sources))
+                duplicate.journal.stage(entry._replace(sources=sources))
             else:
                 needed.append(name)
         if not needed:
-            self.results.append(Result(item.key, UP_TO_DATE))
+            self._finish(Result(item.key, UP_TO_DATE))
         return item._replace(variants=tuple(needed))
 
     def _sources(self, item: Item, first_digest: str) -> tuple[Source, ...]:
@@ -187,7 +207,7 @@ class Work:
 
     def _report(self, item: Item, placed: list[tuple[str, str]]) -> None:
         paths = [f"{name}/{key}" if name else key for name, key in placed]
-        self.results.append(Result(item.key, item.role, paths))
+        self._finish(Result(item.key, item.role, paths))
 
     @contextmanager
     def _failure_recorded(self, item: Item) -> Iterator[None]:
@@ -204,5 +224,5 @@ class Work:
                 journal = self.plan.duplicates[name].journal
                 # An older output stays on record, so that it is never taken for a stranger's file.
                 older = journal.entries.get(item.key, Entry(item.key, item.role))
-                journal.append(Entry(item.key, item.role, (), older.outputs, reason))
-            self.results.append(Result(item.key, FAILED, reason=reason))
+                journal.stage(Entry(item.key, item.role, (), older.outputs, reason))
+            self._finish(Result(item.key, FAILED, reason=reason))

@@ -34,16 +34,22 @@ def locate_weights(path: Path | None, kind: str) -> Path:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def using_weights(path: Path) -> Iterator[None]:
+    """Whatever they turn out to lack while they are being put to use means they are damaged."""
     try:
-        with safe_open(path, "numpy") as file:
-            yield file
-    except (OSError, SafetensorError) as error:
+        yield
+    except UsageError:
+        raise
+    except OSError as error:
         raise UsageError(f"Cannot read the weights {path}: {cause_of(error)}.") from None
+    except (SafetensorError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
+        raise UsageError(
+            f"The weights {path} are damaged, or of another kind. Restore them, or train anew."
+        ) from None
 
 
 def read_description(path: Path, *kinds: str) -> dict[str, Any]:
-    with _opened(path) as file:
+    with using_weights(path), safe_open(path, "numpy") as file:
         description = dict(json.loads((file.metadata() or {}).get("eed", "{}")))
     if description.get("kind") not in kinds:
         raise UsageError(f"{path} was not made by `eed train {'|'.join(kinds)}`.")
@@ -53,5 +59,5 @@ def read_description(path: Path, *kinds: str) -> dict[str, Any]:
 
 def read_weights(path: Path, *kinds: str) -> tuple[Arrays, dict[str, Any]]:
     description = read_description(path, *kinds)
-    with _opened(path) as file:
+    with using_weights(path), safe_open(path, "numpy") as file:
         return {key: file.get_tensor(key) for key in list(file.keys())}, description

@@ -41,10 +41,14 @@ def load_into(module: nn.Module, path: Path, prefix: str = "") -> None:
     try:
         found = _read(path, wanted)
     except Exception as error:  # Unpickling raises anything.
-        cause = cause_of(error) if isinstance(error, OSError) else "it is no file of tensors"
+        cause = (
+            cause_of(error)
+            if isinstance(error, OSError)
+            else "it is damaged, or no file of tensors"
+        )
         raise UsageError(f"Cannot read the weights {path}: {cause}.") from None
     for key, value in wanted.items():
-        if key not in found or found[key].shape != value.shape:
+        if not isinstance(found.get(key), Tensor) or found[key].shape != value.shape:
             raise UsageError(f"{path} should have {key} of shape {tuple(value.shape)}.")
     module.load_state_dict(own | {key.removeprefix(prefix): found[key] for key in wanted})
 

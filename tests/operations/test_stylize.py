@@ -84,6 +84,17 @@ class TestStylize:
             in eed("stylize", "a", "b", "--styles", style, "--weights", ".", status=2).err
         )
 
+    def test_a_damaged_vgg19_pair_is_named(self, eed, tmp_path):
+        vgg19_pair(tmp_path)
+        run = "stylize", trees.flat("src", 1), "dst", "--styles", "src", "--weights", tmp_path
+        state = torch.load("decoder.pth")
+        torch.save(state | {"28.weight": state["28.weight"] * 0}, "decoder.pth")
+        assert f"{tmp_path} turn a test picture into a flat one" in eed(*run, status=2).err
+        torch.save(state | {"28.weight": None}, "decoder.pth")
+        assert "decoder.pth should have 28.weight" in eed(*run, status=2).err
+        Path("decoder.pth").write_bytes(b"")
+        assert "decoder.pth: it is damaged" in eed(*run, status=2).err
+
     @pytest.fixture
     def shipped(self, adain):
         """Behind the tests' untrained encoder, which makes ugly pictures by the same arithmetic."""
