@@ -96,6 +96,7 @@ def test_outputs_are_on_disk_before_their_lines(eed, disk, monkeypatch, command)
 def test_after_a_crash_a_rerun_is_enough(eed, disk, monkeypatch, is_repair):
     if is_repair:  # The first run's line vouches for the name while it is being made again.
         eed(*RUN)
+        del disk.synced[Path("dst", PHOTO).stat().st_ino]  # The number is given out again.
         Path("dst", PHOTO).unlink()
 
     def die(journal):
