@@ -1,7 +1,9 @@
 """The errors that a user can cause. Each message names the file, the cause and the cure."""
 
 import signal
-from collections.abc import Collection, Mapping
+import traceback
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -29,6 +31,18 @@ class Stopped(BaseException):
 
     def __init__(self, number: int = 0) -> None:
         self.exit_status = 128 + number
+
+
+@contextmanager
+def users_code(source: str) -> Iterator[None]:
+    """Its errors keep their traceback. Left alone, a missing file would pass for one of ours,
+    and `sys.exit()` for success."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        frames = error.__traceback__ and error.__traceback__.tb_next
+        lines = "".join(traceback.format_exception(type(error), error, frames))
+        raise EedError(f"{source} failed in its own code.\n{lines.rstrip()}") from error
 
 
 def cause_of(error: BaseException) -> str:

@@ -45,6 +45,15 @@ class Processes:
         return torch.autocast(self.device.type, torch.bfloat16, precision == "auto" and native)
 
 
+def turn_off_tf32() -> None:
+    """By default cuDNN convolves float32 with 10 bits of mantissa. Training in `auto` precision
+    has no use for that either, since every GPU with TF32 has bfloat16."""
+    torch.set_float32_matmul_precision("highest")
+    torch.backends.cudnn.allow_tf32 = False
+    # The older switch above leaves convolutions to inherit from this newer one.
+    torch.backends.cudnn.fp32_precision = "ieee"
+
+
 @contextmanager
 def join(
     device: str = "auto", workers: int | None = None, shard: str | None = None
@@ -65,6 +74,7 @@ def join(
     processes = Processes(rank, torch.device(card), workers or cores)
     asked = environment.get("OMP_NUM_THREADS", "")
     torch.set_num_threads(workers or min(cores, max(1, int(asked)) if asked.isdecimal() else cores))
+    turn_off_tf32()
     if processes.device.type == "cuda":
         torch.cuda.set_device(processes.device)
     if rank.count > 1:

@@ -1,20 +1,17 @@
 """Which classes an evaluation counts, and how a model's outputs map onto them."""
 
-from functools import cache
-from pathlib import Path
-
-import yaml
-
-from eedcli.data.labels.classes import ClassSet
+from eedcli.data.labels.boxes import Boxes
+from eedcli.data.labels.classes import ClassSet, is_background
 from eedcli.errors import UsageError, some
 from eedcli.learning.data import DataSplit
+from eedcli.learning.evaluation import geirhos
 from eedcli.learning.evaluation.model import Model, imagenet
 from eedcli.learning.tasks.task import Groups
 
 
-@cache
-def _geirhos() -> dict[str, list[int]]:
-    return dict(yaml.safe_load(Path(__file__).with_name("geirhos.yaml").read_bytes()))
+def is_placeholder(name: str) -> bool:
+    """What detectors call a label that stands for no object."""
+    return is_background(name) or name.casefold().strip("_") in ("bg", "n/a", "none", "void", "")
 
 
 def match_classes(
@@ -22,9 +19,10 @@ def match_classes(
 ) -> tuple[ClassSet, Groups]:
     own = data.labels.names
     is_imagenet = len(outputs.names) == 1000 and outputs.names == imagenet().names
-    if is_imagenet and set(own) <= _geirhos().keys() and chosen is None:
-        return ClassSet.of(_geirhos()), list(_geirhos().values())
-    counted = chosen or (_as_imagenet(own) if is_imagenet else outputs)
+    if is_imagenet and geirhos.has_their_classes(data) and chosen is None:
+        pooled = geirhos.imagenet_groups()
+        return ClassSet.of(pooled), list(pooled.values())
+    counted = chosen or (_as_imagenet(own) if is_imagenet else _offered(outputs, data))
     groups: Groups = [[] for _ in counted.names]
     for output, (name, aliases) in enumerate(outputs.aliases.items()):
         found = (index for other in (name, *aliases) if (index := counted.index(other)) is not None)
@@ -39,6 +37,15 @@ def match_classes(
             f"It knows {some(outputs.names)}. Give --classes with those that both have."
         )
     return counted, groups
+
+
+def _offered(outputs: ClassSet, data: DataSplit) -> ClassSet:
+    """The background is a class of pixels, but not of boxes, unless the data has it as one."""
+    if not isinstance(data.labels, Boxes):
+        return outputs
+    own = ClassSet.of(data.labels.names)
+    unused = {name for name in outputs.names if is_placeholder(name) and own.index(name) is None}
+    return ClassSet({name: outputs.aliases[name] for name in outputs.names if name not in unused})
 
 
 def _as_imagenet(names: list[str]) -> ClassSet:

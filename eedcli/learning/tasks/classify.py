@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +6,7 @@ import torch
 from PIL import Image
 from torch import nn
 
+from eedcli.data.images.orientation import Size
 from eedcli.data.labels.classes import ClassSet
 from eedcli.data.labels.labels import Labels
 from eedcli.data.labels.targets import Targets
@@ -14,9 +14,10 @@ from eedcli.data.tree import File
 from eedcli.learning.data import DataSplit
 from eedcli.learning.evaluation.evaluators.accuracy import Accuracy, ShapeBias
 from eedcli.learning.evaluation.evaluators.fgsm import Fgsm
+from eedcli.learning.evaluation.geirhos import are_stimuli
 from eedcli.learning.models import classifiers
 from eedcli.learning.preprocessing import Preprocessing
-from eedcli.learning.tasks.task import Example, Task, flipped
+from eedcli.learning.tasks.task import Example, Task, flipped, logits_in
 from eedcli.settings import Training
 
 
@@ -54,13 +55,13 @@ class Classification(Task):
         return np.asarray(crop)[:, flipped(training, rng)], target
 
     def preprocessing(self, own: Preprocessing, data: DataSplit) -> Preprocessing:
-        """Cue conflicts are shown whole, as in the published measurements."""
-        return replace(own, crop_share=None) if data.textures else own
+        """Cue conflicts and other stimuli are shown whole, as in the published measurements."""
+        return own.whole() if own.crop_share and (data.textures or are_stimuli(data)) else own
 
     def evaluation_batch(self, device: torch.device) -> int:
         return 128 if device.type == "cuda" else 16
 
-    def count_outputs(self, network: nn.Module, size: int) -> int | None:
+    def count_outputs(self, network: nn.Module, size: int | Size) -> int | None:
         with torch.no_grad():
-            logits = network.cpu().eval()(torch.zeros(1, 3, size, size))
+            logits = logits_in(network.cpu().eval()(torch.zeros(1, 3, *Preprocessing(size).shape)))
         return int(logits.shape[1]) if logits.ndim == self.logit_axes else None

@@ -70,8 +70,11 @@ class Detection(Task):
             labels[[output + 1 for output in group]] = index + 1
 
         def relabelled(found: dict[str, Tensor]) -> dict[str, Tensor]:
-            if len(found["labels"]) and found["labels"].max() > outputs:
-                raise UsageError(f"The model gives labels above its {outputs} classes.")
+            if ((found["labels"] < 1) | (found["labels"] > outputs)).any():
+                raise UsageError(
+                    "The model gives labels that its classes do not name. They count from 1, "
+                    'or from 0 if its `classes` begin with "background".'
+                )
             new = labels.to(found["labels"].device)[found["labels"]]
             return {key: value[new > 0] for key, value in (found | {"labels": new}).items()}
 

@@ -10,6 +10,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from eedcli.data.images.orientation import Size
 from eedcli.data.labels.classes import ClassSet
 from eedcli.data.labels.labels import Labels
 from eedcli.data.labels.mask_values import IGNORE
@@ -65,7 +66,7 @@ class Task(ABC):
     def evaluation_batch(self, device: torch.device) -> int:
         return 1
 
-    def count_outputs(self, network: nn.Module, size: int) -> int | None:
+    def count_outputs(self, network: nn.Module, size: int | Size) -> int | None:
         """Where that tells what a user's model was made for."""
         return None
 
@@ -74,8 +75,7 @@ class Task(ABC):
         raise NotImplementedError
 
     def logits(self, model: nn.Module, images: Tensor, outputs: int) -> Tensor:
-        logits = model(images)
-        logits = logits["out"] if isinstance(logits, dict) else logits  # as torchvision's give them
+        logits = logits_in(model(images))
         if logits.ndim != self.logit_axes or logits.shape[1] != outputs:
             shape = tuple(logits.shape)
             raise UsageError(
@@ -118,6 +118,19 @@ class Task(ABC):
         if best.values.isnan().any():
             raise EedError("The model's outputs are NaN, so there is nothing to measure.")
         return best.indices.cpu().numpy()
+
+
+def logits_in(output: Any) -> Tensor:
+    """Transformers' models give them as `.logits`, and torchvision's segmenters under "out"."""
+    logits = getattr(output, "logits", output)
+    if isinstance(logits, Mapping):
+        logits = logits.get("logits", logits.get("out"))
+    if not isinstance(logits, Tensor):
+        raise UsageError(
+            f"The model gives a {type(output).__name__}, and should give logits: a tensor, "
+            'an object with `.logits`, or a dict with "logits" or "out".'
+        )
+    return logits
 
 
 def named_model(models: Mapping[str, T], name: str) -> T:

@@ -174,7 +174,10 @@ def _diverged(step: int) -> EedError:
 
 def _distributed(model: nn.Module, processes: Processes) -> nn.Module:
     if processes.device.type == "cuda":
-        model = nn.SyncBatchNorm.convert_sync_batchnorm(model)
+        from timm.layers import convert_sync_batchnorm
+
+        # torch's own converter drops the activations that timm keeps inside its norm layers.
+        model = convert_sync_batchnorm(model)
     return DistributedDataParallel(model, find_unused_parameters=True)
 
 
