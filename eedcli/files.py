@@ -26,6 +26,10 @@ _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EA
 """What is answered for a folder on some network and FUSE file systems, or one not to be read."""
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "eed")
+
+
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

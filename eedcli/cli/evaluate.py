@@ -91,7 +91,8 @@ def evaluate(
 ) -> None:
     """Score models on datasets, or write the report of a study.
 
-    MODEL is a run's folder, timm:NAME, py:module:function, or predictions:DIR with saved masks.
+    MODEL is a run's folder, timm:NAME, py:module:function, py:file.py:function, or
+    predictions:DIR with saved masks.
     """
     shared.need_train_extra()
     from eedcli.data.labels.classes import chosen_classes
@@ -145,7 +146,10 @@ def _print(report: "Report", folder: Path | None, *, as_json: bool, quiet: bool)
     for data in results.datasets:
         score = results.cells[results.models[0], data].first
         say(printable(f"{data}: {samples_text(score.samples, score.split, score.skipped)}"))
-    if results.cue_sets and len(results.models) == 1 and not results.cue_means:
-        say("Cue-decomposition scores need a second model, or --cue-means.")
+    if results.cues and not results.cue_decomposition():
+        say(
+            "A cue decomposition needs an original with duplicates of the same samples, and a "
+            "second model or --cue-means."
+        )
     if folder:
         say(printable(f"Wrote {folder / 'report.html'}, with its tables and figures beside it."))

@@ -15,7 +15,7 @@ from eedcli.cli.console import show, show_table
 @click.option("--images", multiple=True, metavar="[DATASET=]GLOB", help="Repeatable.")
 @click.option("--keep", multiple=True, metavar="[DATASET=]GLOB", help="Repeatable.")
 @click.option("--white-level", multiple=True, metavar="[DATASET=]N", help="Repeatable.")
-@click.option("--smoke", is_flag=True, help="One seed, the mini model and two training steps.")
+@click.option("--smoke", is_flag=True, help="A trial: one seed, mini, two steps, 32 samples.")
 @click.option("--shard", metavar="I/N|slurm", help="Do one share of the work; I counts from 0.")
 @shared.dry_run_flag
 @shared.device_flag
@@ -40,7 +40,7 @@ def study(
     from eedcli.cli.printer import DuplicatePrinter, TrainingPrinter
     from eedcli.studies import training
 
-    space = training.prepare(name, out, data, about_datasets, smoke=smoke)
+    space, file = training.prepare(name, out, data, about_datasets, smoke=smoke)
     options = shared.pipeline_options(shard=shard, device=device, workers=workers)
     if dry_run:
         work = training.work_in(space, options.shard)
@@ -50,6 +50,6 @@ def study(
         closing(DuplicatePrinter(None, as_json=False, quiet=quiet)) as duplicates,
         closing(TrainingPrinter(quiet=quiet)) as runs,
     ):
-        finished = training.train_study(space, options, duplicates, runs)
+        finished = training.train_study(space, file, options, duplicates, runs)
     if not quiet:
         show(f"{finished} of {len(space.runs())} runs are done. Then: eed evaluate {out}")

@@ -23,11 +23,14 @@ from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File, split_key
 from eedcli.errors import BadFile, EedError, UsageError, cause_of, some
 from eedcli.files import fingerprint
+from eedcli.learning.identity import Identity
 from eedcli.operations import operation_named
-from eedcli.pipeline.journal import TRANSFORMED, Journal
-from eedcli.pipeline.opening import open_data, require_complete
+from eedcli.pipeline.duplicate import Duplicate
+from eedcli.pipeline.freshness import require_complete, require_current
+from eedcli.pipeline.journal import TRANSFORMED
+from eedcli.pipeline.opening import open_data
+from eedcli.pipeline.operation import BOTH
 
-BOTH = "both"
 FOR_TRAINING = ("train", NO_SPLIT)
 FOR_EVALUATION = ("val", "test", NO_SPLIT, "train")
 _GEIRHOS_NAME = re.compile(r"([a-z]+)\d+-([a-z]+)\d+")
@@ -41,6 +44,10 @@ class DataOptions:
     white_level: int | None = None
     split: str | None = None
     skip_bad: bool = False
+    limit: int | None = None
+    """Of samples."""
+    source: Path | None = None
+    """Where a duplicate's source is now, if that is known."""
 
 
 class DataFolder:
@@ -57,8 +64,11 @@ class DataFolder:
         )
         self.duplicate, self.manifest = opened.duplicate, opened.manifest
         self.white_level, self.failed = opened.white_level, opened.failed
-        if self.duplicate:
-            require_complete(self.duplicate, skip_failed=options.skip_bad)
+        self.journal = None
+        if self.duplicate and self.manifest:
+            require_complete(made := Duplicate(self.duplicate), skip_failed=options.skip_bad)
+            require_current(made, self.manifest, options.source)
+            self.journal = made.journal
         self.dataset = opened.dataset.refuse_doubt()
         if unreadable := self.dataset.tree.unreadable:
             raise EedError(f"{path}: {some([f'{k}: {why}' for k, why in unreadable.items()])}")
@@ -67,8 +77,20 @@ class DataFolder:
 
     @property
     def cue(self) -> str | None:
-        """Shape or texture, for a duplicate that has only that one. An original has both."""
-        return operation_named(self.manifest.settings["command"]).cue if self.manifest else BOTH
+        """Shape or texture, if every step that made it has left that one. An original has both."""
+        own = self.manifest
+        steps = [*(parent["settings"] for parent in own.lineage), own.settings] if own else []
+        cues = {operation_named(step["command"]).cue for step in steps} - {BOTH}
+        return BOTH if not cues else cues.pop() if len(cues) == 1 else None
+
+    @cached_property
+    def origins(self) -> dict[str, str]:
+        return self.journal.origins() if self.journal else {}
+
+    @property
+    def made_conflicts(self) -> bool:
+        """Whether it holds cue conflicts of our own making."""
+        return bool(self.manifest and self.manifest.settings.get("cue_conflict"))
 
     def split(self, labels: Labels, preferred: tuple[str, ...]) -> "DataSplit":
         if (labels.noun, preferred) not in self._splits:
@@ -91,6 +113,7 @@ class DataSplit:
             faults = {photo.key: why for photo, why in zip(photos, found, strict=True) if why}
         self.photos = [photo for photo in photos if photo.key not in faults]
         self.skipped = len(faults)
+        self._identities: dict[tuple[str, ...], Identity] = {}
         if faults and not (folder.options.skip_bad and self.photos):
             listed = some([f"{key} ({fault})" for key, fault in faults.items()], 3)
             raise EedError(
@@ -129,8 +152,16 @@ class DataSplit:
         return None
 
     @property
-    def samples_id(self) -> str:
-        """The same for an original and its duplicates."""
+    def identity(self) -> Identity:
+        keys = tuple(photo.key for photo in self.photos)
+        if keys not in self._identities:  # Its parts share them.
+            white, origins = self.folder.white_level, self.folder.origins
+            self._identities[keys] = Identity.of(self.photos, self.labels, white, origins)
+        return self._identities[keys]
+
+    @property
+    def names_id(self) -> str:
+        """What runs without a record of their samples know them by."""
         return fingerprint(sorted(photo.key.rpartition(".")[0] for photo in self.photos))[:16]
 
     def only(self, photos: list[File], classes: ClassSet) -> "DataSplit":
@@ -141,6 +172,12 @@ class DataSplit:
             )
         part = copy.copy(self)
         part.photos = photos
+        return part
+
+    def limited(self) -> "DataSplit":
+        """Spread evenly, since the photographs of a class lie together."""
+        count, part = min(len(self), self.folder.options.limit or len(self)), copy.copy(self)
+        part.photos = [self.photos[place * len(self) // count] for place in range(count)]
         return part
 
     def require_something_to_learn(self, classes: ClassSet) -> None:
@@ -159,11 +196,9 @@ class DataSplit:
     def textures(self) -> dict[str, str] | None:
         """For a set of cue conflicts, the class of each photograph's texture."""
         source = self.folder
-        if source.duplicate and source.manifest and source.manifest.settings.get("cue_conflict"):
-            entries = (
-                e for e in Journal(source.duplicate).entries.values() if e.role == TRANSFORMED
-            )
-            start = source.path.relative_to(source.duplicate)
+        if source.journal and source.made_conflicts:
+            entries = (e for e in source.journal.entries.values() if e.role == TRANSFORMED)
+            start = source.path.relative_to(source.journal.root)
             made = {out.key: e.notes["texture"] for e in entries if e.notes for out in e.outputs}
             return {photo.key: made[(start / photo.key).as_posix()] for photo in self.photos}
         found = {}

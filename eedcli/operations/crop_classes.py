@@ -16,7 +16,7 @@ from eedcli.data.labels.targets import Targets
 from eedcli.data.tree import File
 from eedcli.errors import UsageError, some
 from eedcli.files import csv_text, digest
-from eedcli.pipeline.operation import Context, Division, Loaded, Operation, Output, Sample
+from eedcli.pipeline.operation import BOTH, Context, Division, Loaded, Operation, Output, Sample
 from eedcli.pipeline.options import Options
 from eedcli.settings import Count, Flag, Settings
 
@@ -45,6 +45,7 @@ class CropClasses(Operation):
     settings_type = Cropping
     seeded = uses_device = same_tree = False
     needs_dataset = True
+    cue = BOTH
 
     def divide(self, dataset: Dataset, options: Options) -> Division:
         targets = Targets(dataset)

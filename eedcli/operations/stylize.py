@@ -54,7 +54,7 @@ class Stylize(Transform):
         )
 
         if settings.cue_conflict == (settings.styles is not None):
-            raise UsageError("Give either --styles DIR or --cue-conflict.")
+            raise UsageError("Give either --styles DIR or, to `eed stylize`, --cue-conflict.")
         super().__init__(settings)
         self.needs_dataset = settings.cue_conflict
         self.styles = list_styles(settings.styles) if settings.styles else []

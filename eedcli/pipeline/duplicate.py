@@ -64,6 +64,8 @@ def claim(root: Path, wanted: Manifest, *, sharded: bool) -> None:
         "selection": wanted.selection,
         "variants": list(dict.fromkeys(found.variants + wanted.variants)),
     }
+    if not sharded:  # Shards may each read a copy on their own node.
+        update["source"] = wanted.source
     if (updated := found.model_copy(update=update)) != found:
         updated.write(root, replace=True)
 

@@ -29,6 +29,10 @@ LEADS_TO = "leads_to"
 """A note on a carried index: the folder that its paths were pointed at, if any were."""
 
 
+ORIGIN = "origin"
+"""A note where the source is a duplicate itself: the hash of the first original."""
+
+
 class Source(NamedTuple):
     key: str
     size: int
@@ -91,6 +95,15 @@ class Journal:
             self.entries[key] = Entry(key, role, *made, *rest)
         if isinstance(record, dict) and "version" in record:
             check_version(record, path)
+
+    def origins(self) -> dict[str, str]:
+        """The hash of the original photograph, by that of each output."""
+        return {
+            output.sha256: (entry.notes or {}).get(ORIGIN, entry.sources[0].sha256)
+            for entry in self.entries.values()
+            if entry.role == TRANSFORMED and entry.sources
+            for output in entry.outputs
+        }
 
     def stage(self, entry: Entry, changed: Iterable[str] = ()) -> None:
         """Keep an entry for the next commit. `changed` are the files written or removed for it."""

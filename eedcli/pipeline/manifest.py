@@ -9,6 +9,7 @@ from pydantic import BaseModel, field_validator
 
 from eedcli import __version__
 from eedcli.data.discovery.selection import Selection
+from eedcli.errors import UsageError
 from eedcli.files import VERSION, digest, reading_record, write_record, write_whole
 
 NAME = ".eed-manifest.json"
@@ -52,6 +53,15 @@ def read_manifest(root: Path) -> Manifest | None:
             return Manifest.model_validate(record)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def enclosing_duplicate(root: Path) -> tuple[Path | None, Manifest | None]:
+    for folder in (root, *root.parents):
+        if manifest := read_manifest(folder):
+            if manifest.variants:
+                raise UsageError(f"{root} holds several duplicates. Name {folder}/<steps>.")
+            return folder, manifest
+    return None, None
 
 
 def write_plan(root: Path, roles: Mapping[str, str], unused: list[str], *, whole: bool) -> None:

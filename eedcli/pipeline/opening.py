@@ -8,10 +8,9 @@ from eedcli.data.discovery.dataset import Dataset, discover, open_files
 from eedcli.data.discovery.selection import Selection
 from eedcli.data.images.encode import IMAGE_SUFFIXES
 from eedcli.data.tree import File, Tree, split_key
-from eedcli.errors import EedError, UsageError, some
 from eedcli.pipeline.duplicate import Duplicate
 from eedcli.pipeline.journal import INDEX, TRANSFORMED
-from eedcli.pipeline.manifest import Manifest, read_manifest, read_plans
+from eedcli.pipeline.manifest import Manifest, enclosing_duplicate, read_plans
 from eedcli.pipeline.preflight import png_key
 
 
@@ -36,7 +35,7 @@ def open_data(
         file = File.at(path)
         return Opened(Dataset(Tree(file.root), [file], []), white_level=white_level)
     tree, files = open_files(str(root))
-    folder, manifest = _enclosing_duplicate(root)
+    folder, manifest = enclosing_duplicate(root)
     if folder is None or manifest is None:
         return Opened(discover(tree, files, selection), white_level=white_level)
     white_level = white_level or manifest.settings.get("white_level")
@@ -70,15 +69,6 @@ def _walk_order(file: File) -> list[bytes]:
     return os.fsencode(file.key).split(b"/")
 
 
-def _enclosing_duplicate(root: Path) -> tuple[Path | None, Manifest | None]:
-    for folder in (root, *root.parents):
-        if manifest := read_manifest(folder):
-            if manifest.variants:
-                raise UsageError(f"{root} holds several duplicates. Name {folder}/<steps>.")
-            return folder, manifest
-    return None, None
-
-
 def _inherited(given: Selection, manifest: Manifest, *, is_whole: bool) -> Selection:
     recorded = manifest.selection if is_whole else Selection()
     said = dict(given.description or recorded.description or {})
@@ -95,16 +85,3 @@ def _inherited(given: Selection, manifest: Manifest, *, is_whole: bool) -> Selec
             else {}
         )
     return replace(given, layout=given.layout or recorded.layout, description=said or None)
-
-
-def require_complete(folder: Path, *, skip_failed: bool) -> None:
-    roles, duplicate = read_plans(folder)[0], Duplicate(folder)
-    missing = [key for key, role in roles.items() if not duplicate.intact(key, role)]
-    entries = duplicate.journal.entries
-    failed = {k for k in missing if k in entries and entries[k].error and roles[k] == TRANSFORMED}
-    if not roles or (missing and not (skip_failed and len(failed) == len(missing))):
-        cure = ", or leave out what failed with --skip-bad" * (len(failed) == len(missing) > 0)
-        raise EedError(
-            f"{folder} is an incomplete duplicate: it lacks {some(missing or ['.'], 3)}. "
-            f"Run the command that made it again{cure}."
-        )

@@ -20,6 +20,9 @@ if TYPE_CHECKING:  # `eedcli.diffuse` need not load what reads datasets.
     from eedcli.pipeline.options import Options
 
 
+BOTH = "both"
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     """A photograph and the other files that its outputs depend on. No pixels."""
@@ -81,7 +84,7 @@ class Operation(ABC):
     swept: ClassVar[str | None] = None
     """The setting whose values `preview` shows side by side."""
     cue: ClassVar[str | None] = None
-    """The one that it leaves, shape or texture, if it destroys the other."""
+    """The one that it leaves, shape or texture, or BOTH. None if it puts in others."""
     needs_dataset = False
 
     def __init__(self, settings: Any) -> None:

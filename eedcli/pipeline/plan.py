@@ -13,9 +13,9 @@ from eedcli.data.tree import File
 from eedcli.files import fingerprint
 from eedcli.pipeline import preflight
 from eedcli.pipeline.duplicate import Duplicate, check
-from eedcli.pipeline.journal import CARRIED, INDEX, LEADS_TO, TRANSFORMED, Entry
+from eedcli.pipeline.journal import CARRIED, INDEX, LEADS_TO, TRANSFORMED, Entry, Journal
 from eedcli.pipeline.listing import listed_keys
-from eedcli.pipeline.manifest import Manifest, read_manifest
+from eedcli.pipeline.manifest import Manifest, enclosing_duplicate
 from eedcli.pipeline.opening import open_data
 from eedcli.pipeline.operation import Operation
 from eedcli.pipeline.options import Options
@@ -49,6 +49,8 @@ class Plan:
     left_out: dict[str, str]
     failures: dict[str, str]
     """What is wrong before work starts, by key."""
+    origins: dict[str, str]
+    """If the source is a duplicate, the hash of each photograph's original by its own."""
 
 
 def make_plan(operation: Operation, source: Path, destination: Path, options: Options) -> Plan:
@@ -98,6 +100,7 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
         moved=division.moved,
         left_out=left_out,
         failures=failures,
+        origins=Journal(opened.duplicate).origins() if opened.duplicate else {},
     )
 
 
@@ -138,8 +141,7 @@ def _manifests(
     operation: Operation, more: dict[str, Any], dataset: Dataset, options: Options
 ) -> dict[str, Manifest]:
     """By their folder in DST."""
-    parent = read_manifest(Path(dataset.tree.root))
-    lineage = [*parent.lineage, parent.model_dump(exclude={"lineage"})] if parent else []
+    lineage = _lineage(dataset.tree.root)
     source_fingerprint = _fingerprint(dataset.photos, dataset.others)
     command = {"command": operation.settings.command, "revision": operation.revision}
     shared = {"format": options.format, "white_level": options.white_level}
@@ -162,6 +164,16 @@ def _manifests(
     first = next(iter(variants.values()))
     common = {key: value for key, value in first.items() if key != operation.varies}
     return {"": manifest(common, list(variants))} | manifests
+
+
+def _lineage(source: str) -> list[dict[str, Any]]:
+    """A folder within a duplicate descends from the same folder of that one's sources."""
+    folder, parent = enclosing_duplicate(Path(source))
+    if parent is None:
+        return []
+    below = source.removeprefix(str(folder))
+    ancestors = [*parent.lineage, parent.model_dump(exclude={"lineage"})]
+    return [own | {"source": own["source"] + below} for own in ancestors]
 
 
 def _fingerprint(photos: list[File], others: list[File]) -> str:

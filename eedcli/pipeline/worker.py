@@ -15,7 +15,7 @@ from eedcli.errors import BadFile, Stopped, cause_of
 from eedcli.files import digest
 from eedcli.pipeline import stages
 from eedcli.pipeline.batches import Batcher
-from eedcli.pipeline.journal import CARRIED, LEADS_TO, TRANSFORMED, Entry, Source
+from eedcli.pipeline.journal import CARRIED, LEADS_TO, ORIGIN, TRANSFORMED, Entry, Source
 from eedcli.pipeline.operation import Context, Loaded, Output, Sample
 from eedcli.pipeline.plan import Item, Plan, reusable
 
@@ -199,6 +199,8 @@ class Work:
                     duplicate.write(*stages.encoded(output, self.plan.options), owner=item.key)
                 )
                 notes |= output.notes
+            if origin := self.plan.origins.get(sha256):
+                notes[ORIGIN] = origin
             sources = self._sources(item, sha256)
             entry = Entry(item.key, TRANSFORMED, sources, tuple(written), None, notes or None)
             duplicate.record(entry)

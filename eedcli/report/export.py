@@ -3,9 +3,9 @@
 import base64
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eedcli import __version__
@@ -15,6 +15,7 @@ from eedcli.report import figures, tables
 from eedcli.report.figures import Figure
 from eedcli.report.tables import Table
 
+_SMOKE = "Smoke test, no result"
 _INVENTORY = ".eed-report.json"
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {"[": "{[}", "]": "{]}", "±": r"$\pm$", "\n": " "}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -32,7 +33,19 @@ class Report:
 
 def report_of(results: Results, *, with_figures: bool) -> Report:
     drawn = figures.result_figures(results) if with_figures else []
-    return Report("Evaluation", "", results, list(tables.result_tables(results)), drawn)
+    listed = [*tables.result_tables(results), *tables.condition_tables(results)]
+    return Report("Evaluation", "", results, listed, drawn)
+
+
+def marked_as_smoke(report: Report) -> Report:
+    """In every part, since each may be copied on its own."""
+    return Report(
+        f"{_SMOKE}: {report.title}",
+        f"{_SMOKE}: a tiny model, a few steps and a few samples.",
+        replace(report.results, is_smoke=True),
+        [replace(table, title=f"{_SMOKE}: {table.title}") for table in report.tables],
+        [figures.with_banner(figure, _SMOKE) for figure in report.figures],
+    )
 
 
 def check_folder(folder: Path) -> None:
@@ -44,13 +57,13 @@ def write_report(report: Report, folder: Path) -> None:
     check_folder(folder)
     texts = {
         "results.json": json.dumps(report.results.to_json(), indent=2),
-        "results.csv": csv_text(_result_rows(report.results)),
+        "results.csv": _csv(_result_rows(report.results), report.results),
         "tables.md": "\n".join(map(markdown, report.tables)),
         "tables.tex": "\n".join(map(latex, report.tables)),
         "report.html": _html(report),
     }
     if len(segments := list(_segment_rows(report.results))) > 1:
-        texts["segments.csv"] = csv_text(segments)
+        texts["segments.csv"] = _csv(segments, report.results)
     files = {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
     files |= {f"{figure.name}.png": figure.png for figure in report.figures}
     folder.mkdir(parents=True, exist_ok=True)
@@ -63,13 +76,19 @@ def write_report(report: Report, folder: Path) -> None:
         write_whole(folder / name, data)
 
 
+def _csv(rows: Iterable[Sequence[object]], results: Results) -> str:
+    if results.is_smoke:
+        rows = ((*row, _SMOKE if number else "note") for number, row in enumerate(rows))
+    return csv_text(rows)
+
+
 def _result_rows(results: Results) -> Iterator[Sequence[object]]:
     yield "model", "data", "metric", "mean", "deviation", "runs"
     for pair, cell in results.cells.items():
         for metric in cell.metrics:
             yield *pair, metric, cell.mean(metric), cell.deviation(metric), len(cell.values(metric))
-    for model, scores in results.cue_decomposition().items():
-        yield from ((model, "", metric, value, None, None) for metric, value in scores.items())
+    for model, sets, scores in results.cue_decomposition():
+        yield from ((model, " + ".join(sets), *score, None, None) for score in scores.items())
 
 
 def _segment_rows(results: Results) -> Iterator[Sequence[object]]:

@@ -10,10 +10,11 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure as Canvas
+from PIL import Image, ImageDraw, ImageOps
 
 from eedcli.learning.evaluation.evaluators.examples import TILE_WIDTH
 from eedcli.learning.evaluation.evaluators.fgsm import FORMS
-from eedcli.learning.evaluation.results import Cell, Results
+from eedcli.learning.evaluation.results import OWN_CONFLICTS, Cell, Results
 from eedcli.report.tables import TITLES, Pair, pair_name
 from eedcli.sheets.grid import contact_sheet
 
@@ -46,6 +47,13 @@ def _drawn(
         file = io.BytesIO()
         canvas.savefig(file, format="png", dpi=110)
     into.append(Figure(name, title, file.getvalue()))
+
+
+def with_banner(figure: Figure, text: str) -> Figure:
+    image = ImageOps.expand(Image.open(io.BytesIO(figure.png)).convert("RGB"), (0, 36, 0, 0), "red")
+    ImageDraw.Draw(image).text((10, 5), text, "white", font_size=22)
+    image.save(file := io.BytesIO(), "png")
+    return Figure(figure.name, f"{text}: {figure.title}", file.getvalue())
 
 
 def _style(results: Results, pair: Pair) -> dict[str, Any]:
@@ -156,6 +164,8 @@ def sweep_figures(results: Results, x_of: Mapping[str, float], x_label: str) -> 
                     if (mean := cell.mean(metric)) is not None
                 ]:
                     x, y, spread = np.transpose(points)
-                    [line] = axes.plot(x, y, marker="o", label=data)
+                    is_own = next(iter(cells.values())).conditions.cue_conflicts == OWN_CONFLICTS
+                    label = data + " (own cue conflicts)" * is_own
+                    [line] = axes.plot(x, y, marker="o", label=label)
                     axes.fill_between(x, y - spread, y + spread, color=line.get_color(), alpha=0.2)
     return figures

@@ -1,10 +1,12 @@
 """Tables of results. Shares are shown in per cent."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
-from eedcli.learning.evaluation.results import Cell, Results
+from eedcli.errors import some
+from eedcli.learning.data import samples_text
+from eedcli.learning.evaluation.results import GEIRHOS_CONFLICTS, OWN_CONFLICTS, Cell, Results
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -21,6 +23,10 @@ TITLES = {
 }
 _MATRICES = ("accuracy", "balanced_accuracy", "miou", "pixel_accuracy", "map")
 _CUES = [name for name in TITLES if name.startswith(("shape", "texture"))]
+_CONFLICTS = {
+    GEIRHOS_CONFLICTS: "Geirhos' cue conflicts (%)",
+    OWN_CONFLICTS: "Own cue conflicts, not comparable with Geirhos' (%)",
+}
 
 Published = Mapping[str, Mapping[str, Mapping[str, float]]]
 """By metric, model and dataset, in per cent."""
@@ -52,8 +58,10 @@ def result_tables(results: Results, published: Published | None = None) -> Itera
     seeds = max(len(cell.runs) for cell in results.cells.values())
     note = f"Mean ± deviation over up to {seeds} seeds." if seeds > 1 else ""
 
-    def by_pair(title: str, columns: Mapping[str, str]) -> Iterator[Table]:
-        pairs = [pair for pair, cell in results.cells.items() if columns.keys() & set(cell.metrics)]
+    def by_pair(
+        title: str, columns: Mapping[str, str], among: Iterable[Pair] = results.cells
+    ) -> Iterator[Table]:
+        pairs = [pair for pair in among if columns.keys() & set(results.cells[pair].metrics)]
         rows = [[*pair, *(_text(results, pair, m, published) for m in columns)] for pair in pairs]
         if rows:
             yield Table(title, ["Model", "Evaluated on", *columns.values()], rows, note)
@@ -72,7 +80,9 @@ def result_tables(results: Results, published: Published | None = None) -> Itera
         yield Table(
             f"{TITLES[metric]} (%)", ["Trained on / evaluated on", *results.datasets], rows, note
         )
-    yield from by_pair("Cue conflicts (%)", {metric: TITLES[metric] for metric in _CUES})
+    for kind, title in _CONFLICTS.items():
+        pairs = [p for p, cell in results.cells.items() if cell.conditions.cue_conflicts == kind]
+        yield from by_pair(title, {metric: TITLES[metric] for metric in _CUES}, pairs)
     for prefix, title in (("map_", "mAP"), ("mar_", "mAR")):
         yield from by_pair(f"{title} in detail (%)", starting(prefix))
     for form in ("untargeted", "targeted"):
@@ -88,14 +98,27 @@ def result_tables(results: Results, published: Published | None = None) -> Itera
             f"IoU per class (%): {model}", ["Class", *results.datasets], rows, counted, True
         )
     yield from _segment_table(results)
-    if scores := results.cue_decomposition():
-        rows = [
-            [model, *(f"{value:.3f}" for value in own.values())] for model, own in scores.items()
-        ]
-        sets = "From the original {}, the diffused {} and the shuffled {}.".format(
-            *results.cue_sets
-        )
-        yield Table("Cue decomposition", ["Model", "Shape score", "Robustness"], rows, sets)
+    if cues := results.cue_decomposition():
+        rows = [[r.model, *r.sets, *(f"{v:.3f}" for v in r.scores.values())] for r in cues]
+        header = ["Model", "Original", "Diffused", "Shuffled", "Shape score", "Robustness"]
+        yield Table("Cue decomposition", header, rows)
+
+
+def condition_tables(results: Results) -> Iterator[Table]:
+    models, rows = {}, []
+    for (model, data), cell in results.cells.items():
+        own, score = cell.conditions, cell.first
+        seeds = ", ".join(str(run.seed) for run in cell.runs if run.seed is not None)
+        facts = own.architecture, own.schedule, seeds, "; ".join(own.caveats)
+        models[model] = [model, *(fact or "-" for fact in facts)]
+        samples = samples_text(score.samples, score.split, score.skipped)
+        repeats = "unknown" if own.repeats is None else f"{own.repeats:,}"
+        classes = f"{len(score.classes):,}: {some(score.classes, 3)}"
+        rows.append([model, data, samples, repeats, classes, own.preprocessing])
+    header = ["Model", "Network", "Schedule", "Seeds", "Caveats"]
+    yield Table("Models", header, list(models.values()))
+    header = ["Model", "Evaluated on", "Samples", "Seen in training", "Classes to choose from"]
+    yield Table("What was measured", [*header, "Input"], rows)
 
 
 def _segment_table(results: Results) -> Iterator[Table]:

@@ -5,19 +5,20 @@ from pathlib import Path
 
 from eedcli.errors import EedError, UsageError, some
 from eedcli.learning.evaluation.evaluation import Evaluation, EvaluationOptions
-from eedcli.learning.evaluation.matrix import Advance
+from eedcli.learning.evaluation.matrix import Advance, results_of
 from eedcli.learning.evaluation.models import open_model
 from eedcli.learning.evaluation.results import Results
 from eedcli.learning.processes import Processes
-from eedcli.learning.tasks import TASKS
 from eedcli.operations import operation_named
 from eedcli.pipeline.operation import Transform
 from eedcli.report import figures, tables
-from eedcli.report.export import Report
+from eedcli.report.export import Report, marked_as_smoke
 from eedcli.studies import effects
+from eedcli.studies.checks import check_duplicates, check_run
+from eedcli.studies.records import open_workspaces
 from eedcli.studies.scores import kept_scores
 from eedcli.studies.study import SAME
-from eedcli.studies.workspace import Workspace, open_workspaces
+from eedcli.studies.workspace import Workspace
 
 
 def study_reports(
@@ -28,41 +29,43 @@ def study_reports(
         if not (spaces := list(open_workspaces(folder))):
             raise UsageError(f"{folder} holds no study. To score a model, add --on DATA.")
         for space in spaces:
+            space.require_paths()
             results = evaluate_study(space, processes, advance)
             yield study_report(space, results), (out or folder / "reports") / space.name
 
 
 def evaluate_study(space: Workspace, processes: Processes, advance: Advance) -> Results:
     study, wanted, runs = space.study, space.study.evaluate, space.runs()
-    if missing := [str(run.path) for run in runs if not run.finished]:
+    if missing := [str(run.path) for run in runs if not space.is_trained(run)]:
         raise EedError(f"Not trained yet: {some(missing, 3)}. Run `eed train study` again.")
+    check_duplicates(space)
     cells = {}
     for run in runs:
         model = open_model(str(run.path))
+        if not check_run(space, run):
+            model.caveats.append("training data not at hand")
         for name in wanted.data:
             folder = space.source(next(iter(study.models[run.model].mix)) if name == SAME else name)
             fgsm = wanted.fgsm if wanted.fgsm_data is None or name in wanted.fgsm_data else ()
             options = EvaluationOptions(space.classes, fgsm, wanted.segments)
             cells[Evaluation(model, folder, options)] = run.model, name
-    scores = kept_scores(list(cells), space.root / "scores", processes, advance)
-    results = Results(TASKS[study.task].headline)
-    for evaluation, cell in cells.items():
-        results.add(*cell, evaluation.model.source, evaluation.model.seed, scores[evaluation])
-    results.cues = {name: space.source(name).cue for name in wanted.data if name != SAME}
-    return results
+    return results_of(cells, kept_scores(list(cells), space.root / "scores", processes, advance))
 
 
 def study_report(space: Workspace, results: Results) -> Report:
     study = space.study
-    listed = [*tables.result_tables(results, study.published), *_effects_table(space)]
+    published = {} if study.is_smoke else study.published
+    listed = [*tables.result_tables(results, published), *_effects_table(space)]
     drawn = figures.result_figures(results)
     for number, (first, second) in enumerate(study.evaluate.differences, 1):
-        listed.append(tables.difference_table(results, first, second, study.published))
+        listed.append(tables.difference_table(results, first, second, published))
         drawn += figures.difference_figure(results, first, second, number)
     if study.x_label:
         places = {name: model.x for name, model in study.models.items() if model.x is not None}
         drawn = figures.sweep_figures(results, places, study.x_label) + drawn
-    return Report(space.name, study.description, results, listed, drawn)
+    listed += tables.condition_tables(results)
+    report = Report(space.name, study.description, results, listed, drawn)
+    return marked_as_smoke(report) if study.is_smoke else report
 
 
 def _effects_table(space: Workspace) -> Iterator[tables.Table]:
@@ -74,6 +77,8 @@ def _effects_table(space: Workspace) -> Iterator[tables.Table]:
         derived = space.parent(name)
         if derived is None or not issubclass(operation_named(derived.command), Transform):
             continue  # Their pixels are the source's own.
+        if not space.has(derived.source):
+            continue
         whole = space.source(derived.source)
         folder = derived.only if derived.only and (whole.path / derived.only).is_dir() else ""
         if effect := effects.effect_of(whole, space.source(name), folder):

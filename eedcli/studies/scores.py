@@ -20,8 +20,10 @@ def kept_scores(
     evaluations: Sequence[Evaluation], folder: Path, processes: Processes, advance: Advance
 ) -> dict[Evaluation, Score]:
     paths = {evaluation: folder / f"{_name(evaluation)}.npz" for evaluation in evaluations}
-    there = processes.gather([path.exists() for path in paths.values()])[0]
-    scores = {each: _read(paths[each]) for each, kept in zip(paths, there, strict=True) if kept}
+    read = {evaluation: _read(path) for evaluation, path in paths.items()}
+    there = processes.gather([score is not None for score in read.values()])
+    kept = dict(zip(paths, map(all, zip(*there, strict=True)), strict=True))
+    scores = {each: score for each, score in read.items() if score and kept[each]}
     for evaluation, score in run_evaluations(
         [e for e in paths if e not in scores], processes, advance
     ):
@@ -33,17 +35,21 @@ def kept_scores(
 
 def _name(evaluation: Evaluation) -> str:
     """It covers all that decides the score."""
-    data = evaluation.data
-    files = [file for photo in data.photos for file in (photo, *data.labels.files[photo.key])]
-    options = replace(evaluation.options, classes=evaluation.classes), data.folder.options
-    stamps = ((file.key, file.size, file.mtime) for file in files)
-    return fingerprint(map(repr, (__version__, evaluation.model.sha256, options, *stamps)))[:24]
+    data, options = evaluation.data, replace(evaluation.options, classes=None)
+    about = data.identity.content, data.split, data.skipped, data.textures
+    how = options, evaluation.classes.to_json(), evaluation.preprocessing
+    measured = [type(evaluator).__name__ for evaluator in evaluation.evaluators]
+    facts = __version__, evaluation.model.sha256, about, how, measured
+    return fingerprint([repr(facts), *(photo.key for photo in data.photos)])[:24]
 
 
-def _read(path: Path) -> Score:
-    with np.load(path) as stored:
-        text, *pictures = stored.values()
-    score = Score(**json.loads(text.tobytes()))
+def _read(path: Path) -> Score | None:
+    try:
+        with np.load(path) as stored:
+            text, *pictures = stored.values()
+        score = Score(**json.loads(text.tobytes()))
+    except Exception:  # Missing, or damaged in any of many ways: it is made again.
+        return None
     score.segments = list(map(SegmentScore._make, score.segments))
     score.examples = [Comparison(*pictures[i : i + 3]) for i in range(0, len(pictures), 3)]
     return score

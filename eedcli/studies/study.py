@@ -1,7 +1,7 @@
 """What a study file says."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -121,6 +121,10 @@ class Study(_Part):
         small = {"seeds": self.seeds[:1], "preset": "smoke", "training": {}, "model": "mini"}
         return self.model_copy(update=small | {"models": models})
 
+    @property
+    def is_smoke(self) -> bool:
+        return self.preset == "smoke"
+
     def tell(self, key: str, text: str) -> None:
         """Take a flag for the dataset that it names, as in `gta5=extra`, or for the only one."""
         name, _, value = text.partition("=")
@@ -145,7 +149,8 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", name.lower()).strip("-.") or "unnamed"
 
 
-def load_study(name: str) -> Study:
+def load_study(name: str, said: Mapping[str, Sequence[str]] | None = None) -> Study:
+    """`said` are the values of the flags that say how to read its datasets."""
     path, values = presets.read_named(name, "studies", f"{name} is neither a file nor a study:")
     try:
         study = Study.model_validate(values)
@@ -167,4 +172,7 @@ def load_study(name: str) -> Study:
     for original in study.datasets.values():
         if isinstance(original.layout, str):
             original.layout = layout_given(beside(original.layout))
+    for key, texts in (said or {}).items():
+        for text in texts:
+            study.tell(key, text)
     return study

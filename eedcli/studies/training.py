@@ -5,51 +5,74 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from eedcli import presets
 from eedcli.cluster import Shard
 from eedcli.errors import EedError, UsageError
 from eedcli.learning.processes import ALONE, join
 from eedcli.learning.training.job import TrainingObserver, train
 from eedcli.pipeline.execute import Observer, execute
 from eedcli.pipeline.options import Options
+from eedcli.studies import records
+from eedcli.studies.checks import check_run
+from eedcli.studies.records import StudyFile
 from eedcli.studies.study import load_study
-from eedcli.studies.workspace import Workspace, saved_paths
+from eedcli.studies.workspace import Workspace
 
 
 def prepare(
     name: str, out: Path, data: Sequence[str], said: Mapping[str, Sequence[str]], *, smoke: bool
-) -> Workspace:
+) -> tuple[Workspace, StudyFile | None]:
     """`data` are NAME=PATH, and `said` the values of the flags that say how to read them."""
-    study = load_study(name)
-    for key, texts in said.items():
-        for text in texts:
-            study.tell(key, text)
+    study = load_study(name, said)
     if wrong := next((item for item in data if not item.partition("=")[2]), None):
         raise UsageError(f"--data {wrong} should be NAME=PATH.")
-    paths = {key: path for key, path in saved_paths(out).items() if key in study.datasets}
+    paths = {key: path for key, path in records.saved_paths(out).items() if key in study.datasets}
     # A shell leaves the ~ in NAME=~/path alone.
     paths |= {item.partition("=")[0]: os.path.expanduser(item.partition("=")[2]) for item in data}
-    return Workspace(Path(name).stem, study.as_smoke() if smoke else study, out, paths)
+    said = {**said, "layout": list(map(_anchored, said.get("layout", ())))}
+    is_own = name not in presets.shipped("studies") and os.path.isfile(name)
+    file = StudyFile(os.path.abspath(name), said) if is_own else None
+    return Workspace(Path(name).stem, study, out, paths, is_trial=smoke), file
+
+
+def _anchored(layout: str) -> str:
+    """[DATASET=]NAME|FILE, so that it holds in any working directory."""
+    dataset, sign, path = layout.rpartition("=")
+    return dataset + sign + os.path.abspath(path) if os.path.isfile(path) else layout
 
 
 def work_in(space: Workspace, shard: Shard) -> Iterator[tuple[str, Path, bool]]:
     """What is to be made, where, and whether it has been."""
     yield from (("duplicate", space.folder(n), space.is_made(n)) for n in space.study.duplicates)
-    yield from (("run", run.path, run.finished) for run in shard.take(space.runs()))
+    yield from (("run", run.path, space.is_trained(run)) for run in shard.take(space.runs()))
 
 
 def train_study(
-    space: Workspace, options: Options, duplicates: Observer, runs: TrainingObserver
+    space: Workspace,
+    file: StudyFile | None,
+    options: Options,
+    duplicates: Observer,
+    runs: TrainingObserver,
 ) -> int:
     """Returns how many runs of all shards are finished."""
     space.require_data()
     space.check_labels()
-    space.save()
+    begun = [run for run in space.runs() if run.path.exists()]
+    for run in begun:  # Before hours of duplicating, as far as that can be.
+        mix = space.study.models[run.model].mix
+        space.run_folder(run, with_data=mix.keys() <= space.study.datasets.keys()).check()
+    records.claim(space.root)
+    if not (begun or any(space.folder(name).exists() for name in space.study.duplicates)):
+        records.save(space, file)  # Nothing is there that could refuse it.
     for name in space.study.duplicates:
         _duplicate(space, name, options, duplicates)
+    for run in begun:
+        check_run(space, run)
+    records.save(space, file)
     with join(options.device, options.workers, ALONE) as processes:
         for run in options.shard.take(space.runs()):
             train(space.job(run), space.training, run.seed, run.path, processes, runs)
-    return sum(run.finished for run in space.runs())
+    return sum(map(space.is_trained, space.runs()))
 
 
 def _duplicate(space: Workspace, name: str, options: Options, observer: Observer) -> None:

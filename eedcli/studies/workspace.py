@@ -1,10 +1,10 @@
-"""A study in its folder: `duplicates/`, `runs/`, `scores/` and `reports/`.
+"""A study in its folder: `duplicates/`, `runs/`, `smoke/`, `scores/` and `reports/`.
 
 Several studies may share one folder, and with it the duplicates and runs that they have in common.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,18 +12,20 @@ from eedcli import presets, settings
 from eedcli.data.discovery.selection import Selection
 from eedcli.data.labels.classes import ClassSet, chosen_classes
 from eedcli.errors import EedError, UsageError, some
-from eedcli.files import check_outside, reading_record, require_own, write_record
+from eedcli.files import check_outside
 from eedcli.learning.data import FOR_TRAINING, DataFolder, DataOptions
 from eedcli.learning.tasks import TASKS
+from eedcli.learning.training.job import describe_run
+from eedcli.learning.training.run_folder import RunFolder
 from eedcli.learning.training.supervised import ModelOptions, SupervisedJob
 from eedcli.operations import operation_named
-from eedcli.pipeline.opening import require_complete
+from eedcli.pipeline.duplicate import Duplicate
+from eedcli.pipeline.freshness import require_complete
 from eedcli.pipeline.options import Options
 from eedcli.pipeline.plan import Plan, make_plan
 from eedcli.studies.study import SAME, Derived, Study, slug
-from eedcli.weights.files import NAME as WEIGHTS
 
-_RECORDS = "studies"
+SMOKE_SAMPLES = 32
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,14 @@ class StudyRun:
     seed: int
     path: Path
 
-    @property
-    def finished(self) -> bool:
-        return (self.path / WEIGHTS).exists()
-
 
 class Workspace:
-    def __init__(self, name: str, study: Study, root: Path, paths: Mapping[str, str]) -> None:
-        self.name, self.study, self.root = slug(name), study, root
+    def __init__(
+        self, name: str, study: Study, root: Path, paths: Mapping[str, str], *, is_trial: bool
+    ) -> None:
+        """A trial is the study at smoke size."""
+        self.name, self.root, self.is_trial = slug(name), root, is_trial
+        self.study = study = study.as_smoke() if is_trial else study
         self.paths = {key: os.path.abspath(path) for key, path in paths.items()}
         if unknown := sorted(paths.keys() - study.datasets.keys()):
             raise UsageError(
@@ -57,12 +59,15 @@ class Workspace:
             if used_name != SAME:
                 self._parts(used_name)
 
-    def require_data(self) -> None:
+    def require_paths(self) -> None:
         if missing := [name for name in self.study.datasets if name not in self.paths]:
             hints = (
                 f"\n  --data {name}=PATH  {self.study.datasets[name].help}" for name in missing
             )
             raise UsageError(f"This study needs to know where its datasets are:{''.join(hints)}")
+
+    def require_data(self) -> None:
+        self.require_paths()
         for name, path in self.paths.items():
             if not os.path.isdir(path):
                 raise UsageError(f"--data {name}: {path} is no folder.")
@@ -76,7 +81,7 @@ class Workspace:
                 data = folder.split(task.labels(folder.targets), FOR_TRAINING)
                 task.select(data, self.classes or ClassSet.of(data.labels.names))
 
-    def _variants(self, derived: Derived) -> list[str]:
+    def variants(self, derived: Derived) -> list[str]:
         """The folders of a duplicate that can have several, such as step counts."""
         kind = operation_named(derived.command)
         chosen = presets.load(kind.settings_type, derived.preset, **derived.settings)
@@ -88,7 +93,7 @@ class Workspace:
             return name, ""
         base, _, steps = (name, "", "") if name in self.study.duplicates else name.rpartition("/")
         derived = self.study.duplicates.get(base)
-        counts = self._variants(derived) if derived else []
+        counts = self.variants(derived) if derived else []
         if steps in counts or (not steps and len(counts) < 2):
             return base, steps or "".join(counts)
         raise UsageError(
@@ -105,17 +110,26 @@ class Workspace:
     def parent(self, name: str) -> Derived | None:
         return self.study.duplicates.get(self._parts(name)[0])
 
+    def has(self, name: str) -> bool:
+        """Whether a dataset or duplicate is at hand."""
+        return self.path(name).is_dir() and any(self.path(name).iterdir())
+
     def data_options(self, name: str) -> DataOptions:
         if derived := self.parent(name):  # A duplicate's records say the rest.
-            source = self.data_options(derived.source)
-            return DataOptions(Selection(source.selection.layout), skip_bad=source.skip_bad)
-        original = self.study.datasets[name]
-        return DataOptions(original.selection, original.white_level, skip_bad=original.skip_bad)
+            own = self.data_options(derived.source)
+            selection, source = Selection(own.selection.layout), self.source_of(derived)
+            return replace(own, selection=selection, white_level=None, source=source)
+        said, limit = self.study.datasets[name], SMOKE_SAMPLES if self.is_trial else None
+        return DataOptions(said.selection, said.white_level, skip_bad=said.skip_bad, limit=limit)
 
     def source(self, name: str) -> DataFolder:
         if name not in self._sources:
             self._sources[name] = DataFolder(self.path(name), self.data_options(name), name)
         return self._sources[name]
+
+    def source_of(self, derived: Derived) -> Path:
+        whole = self.path(derived.source)
+        return whole / derived.only if derived.only and (whole / derived.only).is_dir() else whole
 
     def plan(self, duplicate: str, options: Options) -> Plan:
         derived = self.study.duplicates[duplicate]
@@ -124,29 +138,24 @@ class Workspace:
             derived.preset, **derived.settings | styles
         )
         operation.in_folders = True
-        source, said = self.path(derived.source), self.data_options(derived.source)
-        if derived.only and (source / derived.only).is_dir():
-            source /= derived.only
+        said = self.data_options(derived.source)
         own = derived.model_dump(include={"seed", "format", "link"})
         options = replace(options, selection=said.selection, white_level=said.white_level, **own)
-        return make_plan(operation, source, self.folder(duplicate), options)
+        return make_plan(operation, self.source_of(derived), self.folder(duplicate), options)
 
     def is_made(self, duplicate: str) -> bool:
         try:
-            for variant in self._variants(self.study.duplicates[duplicate]) or [""]:
-                require_complete(self.folder(duplicate) / variant, skip_failed=False)
+            for variant in self.variants(self.study.duplicates[duplicate]) or [""]:
+                require_complete(Duplicate(self.folder(duplicate) / variant), skip_failed=False)
         except EedError:
             return False
         return True
 
     def runs(self) -> list[StudyRun]:
         """Seed by seed, so that a study cut short has every model once."""
+        runs = self.root / ("smoke" if self.is_trial else "runs")
         return [
-            StudyRun(
-                name,
-                seed,
-                self.root / "runs" / slug(f"{self.architecture(name)} {name}") / f"seed-{seed}",
-            )
+            StudyRun(name, seed, runs / slug(f"{self.architecture(name)} {name}") / f"seed-{seed}")
             for seed in self.study.seeds
             for name in self.study.models
         ]
@@ -158,27 +167,20 @@ class Workspace:
             or TASKS[self.study.task].default_model
         )
 
-    def job(self, run: StudyRun) -> SupervisedJob:
-        model = self.study.models[run.model]
-        options = ModelOptions(
-            self.architecture(run.model), self.classes, model.pretrained, model.texturize
+    def model_options(self, run: StudyRun) -> ModelOptions:
+        own = self.study.models[run.model]
+        return ModelOptions(
+            self.architecture(run.model), self.classes, own.pretrained, own.texturize
         )
-        mix = [(self.source(name), weight) for name, weight in model.mix.items()]
-        return SupervisedJob(self.study.task, mix, options)
 
-    def save(self) -> None:
-        require_own(self.root, _RECORDS, "study")
-        (self.root / _RECORDS).mkdir(parents=True, exist_ok=True)
-        record = {"data": self.paths, "study": self.study.model_dump(by_alias=True)}
-        write_record(self.root / _RECORDS / f"{self.name}.json", record)
+    def job(self, run: StudyRun) -> SupervisedJob:
+        mix = [(self.source(name), w) for name, w in self.study.models[run.model].mix.items()]
+        return SupervisedJob(self.study.task, mix, self.model_options(run))
 
+    def run_folder(self, run: StudyRun, *, with_data: bool = False) -> RunFolder:
+        kind = self.study.task
+        own = self.job(run).describe() if with_data else self.model_options(run).describe(kind)
+        return RunFolder(run.path, describe_run(kind, self.training, run.seed) | own)
 
-def saved_paths(root: Path) -> dict[str, str]:
-    return {name: path for space in open_workspaces(root) for name, path in space.paths.items()}
-
-
-def open_workspaces(root: Path) -> Iterator[Workspace]:
-    for path in sorted(root.glob(f"{_RECORDS}/*.json")):
-        with reading_record(path, "Delete it and run `eed train study` again.") as record:
-            study, paths = Study.model_validate(record["study"]), dict(record["data"])
-        yield Workspace(path.stem, study, root, paths)
+    def is_trained(self, run: StudyRun) -> bool:
+        return self.run_folder(run).finished

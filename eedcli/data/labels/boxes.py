@@ -1,5 +1,6 @@
 """A dataset's boxes, from whichever format it has."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -123,6 +124,10 @@ class Boxes(Labels):
 
     def names_in(self, photo: File) -> list[str]:
         return [box.name for box in self._objects(photo).boxes if not box.crowd]
+
+    def facts(self, photos: Sequence[File]) -> Iterator[str]:
+        """Not of their files, which may hold other splits, and paths."""
+        return (json.dumps([list(own.boxes), own.size]) for own in map(self._objects, photos))
 
     def turn(self, photo: File) -> int:
         size, files = self._objects(photo).size, self.files[photo.key]

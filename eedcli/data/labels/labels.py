@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar
@@ -89,6 +89,10 @@ class Labels(ABC):
     @abstractmethod
     def names_in(self, photo: File) -> Sequence[str]:
         """A class for each of its objects, or for each class in its mask."""
+
+    def facts(self, photos: Sequence[File]) -> Iterable[str]:
+        """Text that changes with these photographs' targets, and with nothing else."""
+        return (self.names_in(photo)[0] for photo in photos)
 
     def turn(self, photo: File) -> int:
         """The orientation that brings its stored pixels to where its labels were drawn.

@@ -1,5 +1,6 @@
 """A dataset's masks: which file is each photograph's, and what it shows."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from eedcli.data.digests import digests
 from eedcli.data.discovery.dataset import Dataset
 from eedcli.data.discovery.description import line
 from eedcli.data.discovery.groups import Group, Role, patterns_of
@@ -185,6 +187,13 @@ class Masks(Labels):
     def names_in(self, photo: File) -> list[str]:
         names = self.read(photo).named(self.legend)[1].values()
         return [name for name in dict.fromkeys(names) if name != VOID]
+
+    def facts(self, photos: Sequence[File]) -> Iterator[str]:
+        masks = [self._masks[photo.key] for photo in photos]
+        yield json.dumps([self.legend.two_valued, sorted(self.legend.names.items())])
+        yield from digests(file for own in masks for file in own)
+        for own in masks:
+            yield "/".join(self._class_of(file) if self._per_class else "" for file in own)
 
     def turn(self, photo: File) -> int:
         if photo.key not in self._masks:

@@ -10,10 +10,11 @@ from torch import nn
 from eedcli.data.labels.classes import ClassSet
 from eedcli.errors import UsageError
 from eedcli.learning.data import FOR_EVALUATION, DataFolder
+from eedcli.learning.evaluation.cues import Cue
 from eedcli.learning.evaluation.evaluators.evaluator import Batch
 from eedcli.learning.evaluation.matching import match_classes
 from eedcli.learning.evaluation.model import Model, imagenet
-from eedcli.learning.evaluation.results import Score
+from eedcli.learning.evaluation.results import GEIRHOS_CONFLICTS, OWN_CONFLICTS, Conditions, Score
 from eedcli.learning.evaluation.saved_predictions import SavedPredictions
 from eedcli.learning.processes import Processes
 from eedcli.learning.tasks import TASKS, likely_task
@@ -36,7 +37,7 @@ class Evaluation:
         whole = folder.split(task.labels(folder.targets), FOR_EVALUATION)
         self.outputs = model.classes or self._guess_outputs(whole.labels.names)
         self.classes, self.groups = match_classes(model, self.outputs, whole, options.classes)
-        self.data = task.select(whole, self.classes)
+        self.data = task.select(whole, self.classes).limited()
         self.preprocessing = task.preprocessing(model.preprocessing, self.data)
         known = {kind for each in TASKS.values() for kind in each.evaluators}
         for kind in known - set(task.evaluators):
@@ -44,11 +45,36 @@ class Evaluation:
                 raise UsageError(f"--{kind.option} is not for {model.source}, a {task.noun}.")
         wanted = (k for k in task.evaluators if k.option is None or getattr(options, k.option))
         self.evaluators = [kind(self) for kind in wanted]
-        if self.data.samples_id in model.trained_on and not folder.options.split:
+        self.repeats = self._count_repeats()
+        if 2 * (self.repeats or 0) > len(self.data) and not folder.options.split:
             raise UsageError(
-                f"{model.source} was trained on the very samples of {folder.name}, which has no "
-                f"other labelled split. Make a val split, or give --split {self.data.split}."
+                f"{model.source} was trained on {self.repeats:,} of the very samples of "
+                f"{folder.name} that would be scored ({len(self.data):,} in {self.data.split}). "
+                f"Make a val split of other photographs, or give --split {self.data.split}."
             )
+
+    def _count_repeats(self) -> int | None:
+        """The samples that the model was trained on, if that is known."""
+        if self.model.trained_on is not None:
+            return self.data.identity.count_in(self.model.trained_on)
+        return len(self.data) if self.data.names_id in self.model.trained_on_names else None
+
+    @property
+    def cue(self) -> Cue:
+        return Cue(self.data.folder.cue, self.data.identity.samples)
+
+    @property
+    def conditions(self) -> Conditions:
+        model, data = self.model, self.data
+        conflicts = OWN_CONFLICTS if data.folder.made_conflicts else GEIRHOS_CONFLICTS
+        return Conditions(
+            architecture=model.architecture or model.source,
+            schedule=model.schedule,
+            preprocessing=str(self.preprocessing or "whole, at its own size"),
+            repeats=self.repeats,
+            cue_conflicts=conflicts if data.textures else None,
+            caveats=model.caveats,
+        )
 
     def _guess_outputs(self, own: list[str]) -> ClassSet:
         model = self.model

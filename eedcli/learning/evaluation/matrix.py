@@ -1,7 +1,7 @@
 """Many models on many datasets. A dataset is decoded once for all that fit in memory together."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from eedcli.learning.data import DataFolder, DataOptions
 from eedcli.learning.evaluation.evaluation import Evaluation, EvaluationOptions
 from eedcli.learning.evaluation.model import Model
 from eedcli.learning.evaluation.models import open_model
-from eedcli.learning.evaluation.results import Results, Score, distinct_labels
+from eedcli.learning.evaluation.results import Cell, Results, Score, ScoredRun, distinct_labels
 from eedcli.learning.loading import load_ahead
 from eedcli.learning.processes import Processes
 
@@ -34,6 +34,10 @@ def evaluate_models(
     advance: Advance,
 ) -> Results:
     models = [open_model(name) for name in dict.fromkeys(names)]
+    seen = Counter[tuple[str, int | None]]()
+    for model in models:  # The same seed again is no further sample of a row.
+        seen[key := (model.group, model.seed)] += 1
+        model.group += f" {seen[key]}"
     folders = {str(path): DataFolder(path, data_options) for path in paths}
     rows = distinct_labels((model.group, model.label, model.source) for model in models)
     columns = distinct_labels((path, folder.name, path) for path, folder in folders.items())
@@ -44,11 +48,21 @@ def evaluate_models(
     }
     if len({evaluation.task for evaluation in cells}) > 1:
         raise UsageError("These models do different tasks. Evaluate each kind on its own.")
-    scores = dict(run_evaluations(list(cells), processes, advance))
+    return results_of(cells, dict(run_evaluations(list(cells), processes, advance)))
+
+
+def results_of(
+    cells: Mapping[Evaluation, tuple[str, str]], scores: Mapping[Evaluation, Score]
+) -> Results:
+    """`cells` gives each evaluation its row and column."""
     results = Results(next(iter(cells)).task.headline)
-    for evaluation, cell in cells.items():
-        results.add(*cell, evaluation.model.source, evaluation.model.seed, scores[evaluation])
-    results.cues = {columns[path]: folder.cue for path, folder in folders.items()}
+    for each, cell in cells.items():
+        run = ScoredRun(each.model.source, each.model.seed, scores[each], each.conditions)
+        results.cells.setdefault(cell, Cell()).runs.append(run)
+    columns = {column: each for each, (_, column) in cells.items()}
+    if {"shape", "texture"} <= {each.data.folder.cue for each in columns.values()}:
+        mixed = {c for each, (_, c) in cells.items() if each.cue != columns[c].cue}
+        results.cues = {c: each.cue for c, each in columns.items() if c not in mixed}
     return results
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from eedcli.data.labels.classes import ClassSet
+from eedcli.learning.identity import SampleIds
 from eedcli.learning.preprocessing import Preprocessing
 from eedcli.learning.tasks.task import Task
 
@@ -29,7 +30,12 @@ class Model:
     classes_chosen: bool = False
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
     seed: int | None = None
-    trained_on: list[str] = field(default_factory=list)
+    architecture: str | None = None
+    schedule: str | None = None
+    caveats: list[str] = field(default_factory=list)
+    trained_on: SampleIds | None = None
+    trained_on_names: list[str] = field(default_factory=list)
+    """For a run without a record of its samples."""
     sha256: str | None = None
 
     def take_network(self, device: torch.device) -> nn.Module | None:

@@ -6,8 +6,9 @@ from statistics import mean, stdev
 from typing import Any, NamedTuple
 
 from eedcli.files import VERSION
-from eedcli.learning.data import BOTH
-from eedcli.learning.evaluation import metrics
+from eedcli.learning.evaluation.cues import Cue, CueScores, CueSets, cue_sets, decompose
+
+OWN_CONFLICTS, GEIRHOS_CONFLICTS = "own", "geirhos"
 
 
 class SegmentScore(NamedTuple):
@@ -38,10 +39,23 @@ class Score:
     examples: list[Comparison] = field(default_factory=list)
 
 
+class Conditions(NamedTuple):
+    """What else a score must be read with."""
+
+    architecture: str
+    schedule: str | None
+    preprocessing: str
+    repeats: int | None
+    """How many of the samples the model was trained on, if that is known."""
+    cue_conflicts: str | None
+    caveats: list[str]
+
+
 class ScoredRun(NamedTuple):
     source: str
     seed: int | None
     score: Score
+    conditions: Conditions
 
 
 @dataclass
@@ -52,12 +66,17 @@ class Cell:
     def first(self) -> Score:
         return self.runs[0].score
 
+    @property
+    def conditions(self) -> Conditions:
+        caveats = sorted({caveat for run in self.runs for caveat in run.conditions.caveats})
+        return self.runs[0].conditions._replace(caveats=caveats)
+
     def values(self, metric: str) -> list[float]:
-        return [score.metrics[metric] for *_, score in self.runs if metric in score.metrics]
+        return [run.score.metrics[metric] for run in self.runs if metric in run.score.metrics]
 
     @property
     def metrics(self) -> list[str]:
-        return list(dict.fromkeys(name for *_, score in self.runs for name in score.metrics))
+        return list(dict.fromkeys(name for run in self.runs for name in run.score.metrics))
 
     def mean(self, metric: str) -> float | None:
         return mean(values) if (values := self.values(metric)) else None
@@ -71,12 +90,10 @@ class Results:
     headline: str
     cells: dict[tuple[str, str], Cell] = field(default_factory=dict)
     """By model and dataset."""
-    cues: dict[str, str | None] = field(default_factory=dict)
-    """Which of shape and texture each dataset has."""
+    cues: dict[str, Cue] = field(default_factory=dict)
+    """By dataset, where there are diffused and shuffled ones."""
+    is_smoke: bool = False
     cue_means: tuple[float, float] | None = None
-
-    def add(self, model: str, data: str, source: str, seed: int | None, score: Score) -> None:
-        self.cells.setdefault((model, data), Cell()).runs.append(ScoredRun(source, seed, score))
 
     @property
     def models(self) -> list[str]:
@@ -90,43 +107,33 @@ class Results:
     def metrics(self) -> list[str]:
         return list(dict.fromkeys(name for cell in self.cells.values() for name in cell.metrics))
 
-    @property
-    def cue_sets(self) -> list[str]:
-        """The first original, diffused and shuffled dataset, if there are all three."""
-        firsts = {cue: name for name, cue in reversed(self.cues.items())}
-        wanted = (BOTH, "shape", "texture")
-        return [firsts[cue] for cue in wanted] if firsts.keys() >= set(wanted) else []
+    def cue_decomposition(self) -> list[CueScores]:
+        def quality(sets: CueSets) -> dict[str, list[float]]:
+            cells = {model: (self.cells[model, data] for data in sets) for model in self.models}
+            return {m: [cell.mean(self.headline) or 0 for cell in own] for m, own in cells.items()}
 
-    def cue_decomposition(self) -> dict[str, dict[str, float]]:
-        """One model alone would always score a half, so it needs given means."""
-        if not self.cue_sets or (len(self.models) < 2 and not self.cue_means):
-            return {}
-        quality = {
-            model: [self.cells[model, data].mean(self.headline) or 0 for data in self.cue_sets]
-            for model in self.models
-        }
-        _, shape, texture = map(mean, zip(*quality.values(), strict=True))
-        means = self.cue_means or (shape, texture)
-        return {
-            model: metrics.cue_decomposition(q[0], q[1], q[2], means)
-            for model, q in quality.items()
-            if all(means) and q[0] and q[1] + q[2]
-        }
+        found = (decompose(sets, quality(sets), self.cue_means) for sets in cue_sets(self.cues))
+        return [row for rows in found for row in rows]
 
     def to_json(self) -> dict[str, Any]:
         cells = [
             {"model": model, "data": data}
             | {key: getattr(cell.first, key) for key in ("split", "samples", "skipped")}
-            | {"classes": _counted(cell)}
+            | {"classes": _counted(cell), "choices": cell.first.classes}
+            | cell.conditions._asdict()
             | {"mean": {metric: cell.mean(metric) for metric in cell.metrics}}
             | {"deviation": {metric: cell.deviation(metric) for metric in cell.metrics}}
             | {"runs": [{"source": r.source, "seed": r.seed} | r.score.metrics for r in cell.runs]}
             for (model, data), cell in self.cells.items()
         ]
+        rows = self.cue_decomposition()
+        is_unique = len(cue_sets(self.cues)) == 1
         return {
             "version": VERSION,
+            "smoke": self.is_smoke,
             "results": cells,
-            "cue_decomposition": self.cue_decomposition(),
+            "cue_decomposition": {row.model: row.scores for row in rows if is_unique},
+            "cue_decompositions": [{"model": r.model} | r.sets._asdict() | r.scores for r in rows],
         }
 
 

@@ -12,7 +12,7 @@ from torch.nn.functional import interpolate
 
 from eedcli.learning.data import DataOptions
 from eedcli.learning.training.crops import Crops
-from eedcli.learning.training.job import TrainingJob, files_fingerprint, photographs_in
+from eedcli.learning.training.job import TrainingJob, describe_photographs, photographs_in
 from eedcli.learning.training.loop import TrainingModule, total_steps
 from eedcli.learning.training.style_bank import StyleBank, for_loss, for_steering, style_in
 from eedcli.methods.adain.decoder import Decoder
@@ -125,7 +125,7 @@ class AdainJob(TrainingJob):
             "started_from": self.start_hash,
             "white_level": self.white_level,
             "style_weight": self.style_weight,
-            "data": files_fingerprint(self.photos + self.styles),
+            **describe_photographs(self.photos + self.styles),
         }
 
     def build(self, training: Training) -> TrainingModule:

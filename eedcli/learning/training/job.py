@@ -7,10 +7,12 @@ from typing import Any, Protocol
 
 import torch
 
+from eedcli.data.digests import digests
 from eedcli.data.tree import File
 from eedcli.errors import UsageError
 from eedcli.files import check_outside, fingerprint
 from eedcli.learning.data import DataOptions
+from eedcli.learning.identity import SampleIds, names_and_sizes
 from eedcli.learning.processes import Processes
 from eedcli.learning.training.loop import TrainingModule, fit
 from eedcli.learning.training.run_folder import RunFolder
@@ -32,6 +34,10 @@ class TrainingJob(ABC):
         """Of its data, for the user."""
         return []
 
+    def samples(self) -> SampleIds | None:
+        """Those that it must not be scored on."""
+        return None
+
     @abstractmethod
     def build(self, training: Training) -> TrainingModule: ...
 
@@ -41,6 +47,10 @@ class TrainingObserver(Protocol):
 
     def end(self, out: Path, *, trained: bool) -> None:
         """Not `trained` if the run had finished before."""
+
+
+def describe_run(kind: str, training: Training, seed: int) -> dict[str, Any]:
+    return {"kind": kind, "seed": seed, "training": training.model_dump()}
 
 
 def train(
@@ -53,8 +63,7 @@ def train(
 ) -> None:
     """Start or resume."""
     check_outside(out, job.sources)
-    description = {"kind": job.kind, "seed": seed, "training": training.model_dump()}
-    run = RunFolder(out, description | job.describe())
+    run = RunFolder(out, describe_run(job.kind, training, seed) | job.describe())
     run.check()
     if processes.gather(run.finished)[0]:
         run.tidy()
@@ -67,7 +76,7 @@ def train(
             f"--batch-size {training.batch_size} should give each of the {processes.shard.count} "
             f"process(es) the same number of examples, and at least {module.smallest_batch}."
         )
-    run.claim()
+    run.claim(job.samples())
     fit(module, training, seed, run, processes, observer.step)
     observer.end(out, trained=True)
 
@@ -77,6 +86,5 @@ def photographs_in(paths: Iterable[Path], options: DataOptions) -> list[File]:
     return [photo for dataset in datasets for photo in dataset.photos]
 
 
-def files_fingerprint(files: Iterable[File]) -> str:
-    """Of names and sizes, so that a copy on a node's own disk counts as the same data."""
-    return fingerprint(f"{file.key}\0{file.size}" for file in files)[:16]
+def describe_photographs(files: Sequence[File]) -> dict[str, str]:
+    return {"data": names_and_sizes(files), "content": fingerprint(digests(files))}

@@ -10,13 +10,42 @@ import torch
 
 from eedcli import __version__
 from eedcli.errors import UsageError, differences
-from eedcli.files import PART_PREFIX, reading_record, require_own, write_record, write_whole
+from eedcli.files import (
+    PART_PREFIX,
+    VERSION,
+    check_version,
+    reading_record,
+    require_own,
+    write_record,
+    write_whole,
+)
+from eedcli.learning.identity import SampleIds
 from eedcli.weights import files as weights
 
-_RECORD = "run.json"
+_RECORD, _SAMPLES = "run.json", "samples.npz"
+_OTHER_DATA = "its data have other photographs, labels, splits or weights"
 
 LogRow = tuple[int, float, float, float]
 """Step, epoch, mean loss since the row before, learning rate."""
+
+
+def decisive(run: dict[str, Any]) -> dict[str, Any]:
+    """Names and sizes stand for the data only in runs that do not know its content."""
+    return {key: value for key, value in run.items() if key != "data" or "content" not in run}
+
+
+def read_samples(folder: Path, run: dict[str, Any]) -> SampleIds | None:
+    """Those that a run has learned from, unless the folder has no such record of that run."""
+    if "content" not in run or not (path := folder / _SAMPLES).exists():
+        return None
+    try:
+        with np.load(path) as stored:
+            check_version(stored, path)
+            return stored["ids"] if stored["content"] == run["content"] else None
+    except UsageError:
+        raise
+    except Exception:  # numpy and zipfile have no common error.
+        raise UsageError(f"{path} is damaged. Restore it, or delete it.") from None
 
 
 class RunFolder:
@@ -28,23 +57,46 @@ class RunFolder:
 
     @property
     def finished(self) -> bool:
-        return (self.path / weights.NAME).exists()
+        return self._weights_description() is not None
+
+    def _weights_description(self) -> dict[str, Any] | None:
+        if not (path := self.path / weights.NAME).exists():
+            return None
+        try:
+            return weights.read_description(path, self.description["kind"])
+        except UsageError as error:
+            raise UsageError(f"{error} To train anew, delete that file.") from None
 
     def check(self) -> None:
+        """Only in what `description` says, which need not be all."""
         require_own(self.path, _RECORD, "run")
         if not (self.path / _RECORD).exists():
             return
-        with reading_record(self.path / _RECORD, "Choose another --out.") as record:
-            changed = differences(record["run"], self.description)
-        if changed:
-            raise UsageError(f"{self.path} holds another run ({changed}). Choose another --out.")
+        with reading_record(self.path / _RECORD, f"Delete {self.path}.") as record:
+            self._require_same(stored := dict(record["run"]))
+        if trained := self._weights_description():
+            self._require_same(trained)
+        if "content" not in stored:  # Nothing is known of the labels that it began with.
+            self.description.pop("content", None)
 
-    def claim(self) -> None:
+    def _require_same(self, stored: dict[str, Any]) -> None:
+        keys = decisive(stored).keys() & self.description.keys()
+        found, wanted = ({k: own[k] for k in sorted(keys)} for own in (stored, self.description))
+        other_data = [found.pop(key) != wanted.pop(key) for key in keys & {"content", "data"}]
+        if changed := differences(found, wanted) or _OTHER_DATA * any(other_data):
+            raise UsageError(
+                f"{self.path} holds another run ({changed}). Delete it, or choose another --out."
+            )
+
+    def claim(self, samples: SampleIds | None) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
-        write_record(
-            self.path / _RECORD, {"eed": __version__, "run": self.description}, replace=False
-        )
+        record = {"eed": __version__, "run": self.description}
+        write_record(self.path / _RECORD, record, replace=False)
         self.check()
+        if samples is not None and "content" in self.description:
+            file = io.BytesIO()
+            np.savez(file, version=VERSION, content=self.description["content"], ids=samples)
+            write_whole(self.path / _SAMPLES, file.getvalue())
 
     def load_checkpoint(self) -> dict[str, Any] | None:
         if not self._checkpoint.exists():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from torch import Tensor, nn
 
 from eedcli.data.labels.classes import ClassSet
 from eedcli.errors import UsageError, some
+from eedcli.files import fingerprint
 from eedcli.learning.data import FOR_TRAINING, DataFolder, samples_text
+from eedcli.learning.identity import SampleIds, all_ids, names_and_sizes
 from eedcli.learning.tasks import TASKS
 from eedcli.learning.tasks.task import Example, Pixels
-from eedcli.learning.training.job import TrainingJob, files_fingerprint
+from eedcli.learning.training.job import TrainingJob
 from eedcli.learning.training.loop import TrainingModule
 from eedcli.methods.scale import from_planes, to_planes
 from eedcli.operations.texturize import Texturize
@@ -30,6 +33,20 @@ class ModelOptions:
     classes: ClassSet | None = None
     pretrained: bool = False
     texturize: float | str | None = None
+
+    @cached_property
+    def texturizer(self) -> Texturize | None:
+        texturize = Texturize.from_preset(strength=self.texturize or 0)
+        return texturize if texturize.settings.strength else None
+
+    def describe(self, kind: str) -> dict[str, Any]:
+        return {
+            "model": self.model or TASKS[kind].default_model,
+            "pretrained": self.pretrained,
+            **({"classes": self.classes.to_json()} if self.classes else {}),
+            "classes_chosen": self.classes is not None,
+            "texturize": self.texturizer.variants()[""] if self.texturizer else None,
+        }
 
 
 class SupervisedJob(TrainingJob):
@@ -57,8 +74,7 @@ class SupervisedJob(TrainingJob):
             data.require_something_to_learn(self.classes)
         if len(self.classes.names) < self.task.least_classes:
             raise UsageError(f"{first.folder.path} has only the class {self.classes.names[0]}.")
-        texturize = Texturize.from_preset(strength=options.texturize or 0)
-        self.texturize = texturize if texturize.settings.strength else None
+        self.sets = [data.limited() for data in self.sets]
 
     def summary(self) -> list[str]:
         counts = (
@@ -67,25 +83,21 @@ class SupervisedJob(TrainingJob):
         return [f"{name}: {text}, {len(self.classes.names)} classes" for name, text in counts]
 
     def describe(self) -> dict[str, Any]:
-        data = [
-            {
-                "name": data.name,
-                "chance": chance,
-                "samples": data.samples_id,
-                "skipped": data.skipped,
-            }
-            | {"files": files_fingerprint(data.photos)}
+        mix = list(zip(self.sets, self.chances.round(9).tolist(), strict=True))
+        named = [
+            {"name": data.name, "chance": chance, "skipped": data.skipped}
+            | {"samples": data.names_id, "files": names_and_sizes(data.photos)}
             | ({"white_level": data.folder.white_level} if data.folder.white_level else {})
-            for data, chance in zip(self.sets, self.chances.round(9).tolist(), strict=True)
+            for data, chance in mix
         ]
-        return {
-            "model": self.model,
-            "pretrained": self.options.pretrained,
+        return self.options.describe(self.kind) | {
             "classes": self.classes.to_json(),
-            "classes_chosen": self.options.classes is not None,
-            "texturize": self.texturize.variants()[""] if self.texturize else None,
-            "data": data,
+            "data": named,
+            "content": fingerprint(f"{data.identity.content} {chance}" for data, chance in mix),
         }
+
+    def samples(self) -> SampleIds:
+        return all_ids(data.identity for data in self.sets)
 
     def build(self, training: Training) -> TrainingModule:
         return _SupervisedModule(self, training)
@@ -118,7 +130,7 @@ class _SupervisedModule(TrainingModule):
         pixels, target = self.task.augment(image, target, self.training, rng)
         if jitter := self.training.colour_jitter:
             pixels = _jittered(pixels, rng.uniform(1 - jitter, 1 + jitter, 3))
-        if texturize := self.job.texturize:
+        if texturize := self.job.options.texturizer:
             seeds = [int(rng.integers(2**62))]
             [planes] = texturize.on_planes(to_planes([pixels], 255), seeds, Context())
             [pixels] = from_planes(planes, 255, pixels.dtype)

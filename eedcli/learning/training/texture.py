@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from eedcli.learning.data import DataOptions
 from eedcli.learning.training.crops import Crops
-from eedcli.learning.training.job import TrainingJob, files_fingerprint, photographs_in
+from eedcli.learning.training.job import TrainingJob, describe_photographs, photographs_in
 from eedcli.learning.training.loop import TrainingModule
 from eedcli.methods import autoencoder
 from eedcli.settings import Training
@@ -70,7 +70,7 @@ class TextureJob(TrainingJob):
     def describe(self) -> dict[str, Any]:
         return {
             "layers": self.layers,
-            "data": files_fingerprint(self.photos),
+            **describe_photographs(self.photos),
             "white_level": self.white_level,
         }
 

@@ -18,6 +18,7 @@ from typing import Any
 import numba
 from llvmlite.binding import get_host_cpu_name
 
+from eedcli.files import cache_folder
 from eedcli.methods.eed import arithmetic, cpu_kernel, simd
 from eedcli.methods.eed.schedule import SWEEP
 
@@ -40,8 +41,8 @@ def _compiled(constants: Any) -> Any:
 
     configured = numba.config.CACHE_DIR
     try:
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        folder = Path(configured or home, "eed", _fingerprint(signature))
+        home = Path(configured, "eed") if configured else cache_folder()
+        folder = home / _fingerprint(signature)
         folder.mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
             numba.config.CACHE_DIR = str(folder)
