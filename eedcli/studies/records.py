@@ -3,19 +3,41 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from eedcli import presets
 from eedcli.files import reading_record, require_own, write_record
-from eedcli.studies.study import Study, load_study
+from eedcli.studies.study import Original, Study, load_study
 from eedcli.studies.workspace import Workspace
 
 _RECORDS, _TRIAL = "studies", "+smoke"
 
 
 class StudyFile(NamedTuple):
+    """A user's study file, and what flags have added to it."""
+
     path: str
     said: Mapping[str, Sequence[str]]
-    """The values of the flags that say how to read its datasets."""
+    layouts: Mapping[str, Any]
+    """By dataset. A description is kept whole, as in a duplicate."""
+
+    @classmethod
+    def of(cls, name: str, said: Mapping[str, Sequence[str]], study: Study) -> Self | None:
+        if name in presets.shipped("studies") or not os.path.isfile(name):
+            return None
+        written = load_study(name).datasets
+        told = {
+            key: own for key, own in study.datasets.items() if own.layout != written[key].layout
+        }
+        layouts = {key: own.model_dump()["layout"] for key, own in told.items()}
+        return cls(os.path.abspath(name), {**said, "layout": ()}, layouts)
+
+    def load(self) -> Study:
+        study = load_study(self.path, self.said)
+        for key in self.layouts.keys() & study.datasets.keys():
+            own = dict(study.datasets[key]) | {"layout": self.layouts[key]}
+            study.datasets[key] = Original.model_validate(own)
+        return study
 
 
 def claim(root: Path) -> None:
@@ -38,7 +60,7 @@ def open_workspaces(root: Path) -> Iterator[Workspace]:
     for stem, record in records.items():
         name, file = stem.removesuffix(_TRIAL), record["file"]
         if name == stem or name not in records:
-            study = load_study(*file) if file and os.path.exists(file.path) else record["study"]
+            study = file.load() if file and os.path.exists(file.path) else record["study"]
             paths = {key: path for key, path in record["data"].items() if key in study.datasets}
             yield Workspace(name, study, root, paths, is_trial=name != stem)
 

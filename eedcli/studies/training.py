@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from eedcli import presets
 from eedcli.cluster import Shard
 from eedcli.errors import EedError, UsageError
 from eedcli.learning.processes import ALONE, join
@@ -29,16 +28,8 @@ def prepare(
     paths = {key: path for key, path in records.saved_paths(out).items() if key in study.datasets}
     # A shell leaves the ~ in NAME=~/path alone.
     paths |= {item.partition("=")[0]: os.path.expanduser(item.partition("=")[2]) for item in data}
-    said = {**said, "layout": list(map(_anchored, said.get("layout", ())))}
-    is_own = name not in presets.shipped("studies") and os.path.isfile(name)
-    file = StudyFile(os.path.abspath(name), said) if is_own else None
+    file = StudyFile.of(name, said, study)
     return Workspace(Path(name).stem, study, out, paths, is_trial=smoke), file
-
-
-def _anchored(layout: str) -> str:
-    """[DATASET=]NAME|FILE, so that it holds in any working directory."""
-    dataset, sign, path = layout.rpartition("=")
-    return dataset + sign + os.path.abspath(path) if os.path.isfile(path) else layout
 
 
 def work_in(space: Workspace, shard: Shard) -> Iterator[tuple[str, Path, bool]]:

@@ -41,7 +41,7 @@ def test_shipped_studies_run(eed, name, adain):
         for model, values in by_model.items():
             assert model in loaded.models
             assert set(values) <= set(loaded.evaluate.data)
-    assert ("(paper " in printed) == bool(loaded.published)
+    assert "(paper " not in printed
     assert Path("out/reports", name, "report.html").stat().st_size > 10_000
 
 
@@ -54,7 +54,8 @@ def test_own_study_resumes_and_keeps_names_as_text(eed):
     own = {
         "task": "segment",
         "model": "mini",
-        "preset": "smoke",
+        "training": {"iterations": 2, "batch_size": 2, "size": 32},
+        "published": {"miou": {f"={ODD}": {"soft": 12.5}}},
         "classes": "classes.yaml",
         "seeds": [0, 1],
         "datasets": {f"d{ODD[:7]}": {}},
@@ -74,6 +75,7 @@ def test_own_study_resumes_and_keeps_names_as_text(eed):
     assert eed(*train).out.count("already trained") == 1
     first = eed("evaluate", "out").out
     assert "Texture lost" in first
+    assert "(paper 12.5)" in first
     kept = {path: path.stat().st_mtime_ns for path in Path("out/scores").iterdir()}
     assert eed("evaluate", "out").out == first
     assert kept == {path: path.stat().st_mtime_ns for path in Path("out/scores").iterdir()}
