@@ -40,18 +40,25 @@ def test_a_run(eed):
     assert "already trained" in eed(*TRAIN, "run").out
     [found] = eed("evaluate", "run", "--on", "photos", "--fgsm", 8, "--json").records
     assert means(found) == means(json.loads(Path("results.json").read_text()))
+    assert found["results"][0]["caveats"] == ["unverified labels"]
+    Path("photos/train/a/0.png").unlink()
+    eed(*TRAIN, "run", status=2)
 
 
 def test_a_checkpoint(eed):
     begun = Path("stopped/log.csv").read_text()
     eed(*TRAIN, "stopped")
     assert Path("stopped/log.csv").read_text().startswith(begun)
+    assert "unverified labels" in eed("evaluate", "stopped", "--on", "photos").out
     logs = (np.loadtxt(f"{run}/log.csv", delimiter=",", skiprows=1) for run in ("stopped", "run"))
     np.testing.assert_allclose(*logs, rtol=0.05)  # Another CPU rounds otherwise.
 
 
 def test_a_study(eed):
     before = json.loads(Path("study/reports/study/results.json").read_text())
+    record = Path("study/studies/study.json")  # It names the folder that it was made in.
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"data": {"photos": "photos"}}))
+    assert means(eed("evaluate", "study", "--json").records[0]) == means(before)
     done = eed("train", "study", "study.yaml", "--data", "photos=photos", "--out", "study")
     assert done.out.count("already trained") == 2
     assert means(eed("evaluate", "study", "--json").records[0]) == means(before)

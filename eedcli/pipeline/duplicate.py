@@ -35,7 +35,8 @@ def check(root: Path, wanted: Manifest, *, sharded: bool) -> Manifest | None:
         raise UsageError(f"{root} holds {has}. Choose another DST, or {cure}.")
     if changed := differences(found.settings, wanted.settings):
         raise UsageError(
-            f"{root} was made with other settings ({changed}). Use those, or choose another DST."
+            f"{root} was made with other settings ({changed}). Use those, delete it, or choose "
+            "another DST."
         )
     if found.source != wanted.source and found.source_fingerprint != wanted.source_fingerprint:
         raise UsageError(

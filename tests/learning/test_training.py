@@ -52,6 +52,7 @@ def test_every_model_trains_saves_reloads_and_evaluates(eed, kind, model):
         "run.json",
         "weights.safetensors",
         "log.csv",
+        "samples.npz",
         "loss.png",
     }
     [result] = results(eed, "run", "--on", data)
