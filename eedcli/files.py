@@ -35,8 +35,14 @@ def digest(data: bytes) -> str:
 
 
 def file_digest(path: StrPath) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """`hashlib.file_digest` clears a buffer for each file, which takes longer than a small one."""
+    sha256, descriptor = hashlib.sha256(), os.open(path, os.O_RDONLY)
+    try:
+        while block := os.read(descriptor, 1 << 16):
+            sha256.update(block)
+    finally:
+        os.close(descriptor)
+    return sha256.hexdigest()
 
 
 def fingerprint(facts: Iterable[str]) -> str:
