@@ -23,6 +23,9 @@ class _ImageTransform(v2.Transform):  # type: ignore[misc]
         super().__init__()
         self.operation, self.threads = api.single_result(operation), threads
 
+    def extra_repr(self) -> str:
+        return ", ".join(f"{k}={v!r}" for k, v in self.operation.settings.model_dump().items())
+
     def _needs_transform_list(self, flat_inputs: list[Any]) -> list[bool]:
         if any(isinstance(item, tv_tensors.Image | tv_tensors.Video) for item in flat_inputs):
             return [isinstance(item, tv_tensors.Image | tv_tensors.Video) for item in flat_inputs]

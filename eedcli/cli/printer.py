@@ -138,6 +138,9 @@ class TrainingPrinter:
     def close(self) -> None:
         self.bar.close()
 
+    def begin(self) -> None:
+        self.started, self.last = time.monotonic(), ""
+
     def step(self, done: int, steps: int, loss: float) -> None:
         if not self.last:
             self.bar = Progress("steps", quiet=self.quiet)
@@ -150,4 +153,3 @@ class TrainingPrinter:
         took = f"trained in {duration(time.monotonic() - self.started)}{self.last}"
         if not self.quiet:
             show(f"{out}: {took if trained else 'already trained'}.")
-        self.started, self.last = time.monotonic(), ""

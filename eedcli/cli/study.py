@@ -15,7 +15,7 @@ from eedcli.cli.console import show, show_table
 @click.option("--images", multiple=True, metavar="[DATASET=]GLOB", help="Repeatable.")
 @click.option("--keep", multiple=True, metavar="[DATASET=]GLOB", help="Repeatable.")
 @click.option("--white-level", multiple=True, metavar="[DATASET=]N", help="Repeatable.")
-@click.option("--smoke", is_flag=True, help="A trial: one seed, mini, two steps, 32 samples.")
+@click.option("--smoke", is_flag=True, help="A trial: one seed, mini, two steps, eight samples.")
 @click.option("--shard", metavar="I/N|slurm", help="Do one share of the work; I counts from 0.")
 @shared.dry_run_flag
 @shared.device_flag

@@ -25,7 +25,7 @@ from eedcli.pipeline.options import Options
 from eedcli.pipeline.plan import Plan, make_plan
 from eedcli.studies.study import SAME, Derived, Study, slug
 
-SMOKE_SAMPLES = 32
+SMOKE_SAMPLES = 8
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ class TrainingJob(ABC):
 
 
 class TrainingObserver(Protocol):
+    def begin(self) -> None: ...
+
     def step(self, done: int, steps: int, loss: float) -> None: ...
 
     def end(self, out: Path, *, trained: bool) -> None:
@@ -62,6 +64,7 @@ def train(
     observer: TrainingObserver,
 ) -> None:
     """Start or resume."""
+    observer.begin()
     check_outside(out, job.sources)
     run = RunFolder(out, describe_run(job.kind, training, seed) | job.describe())
     run.check()
