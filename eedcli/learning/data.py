@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,8 +28,8 @@ from eedcli.operations import operation_named
 from eedcli.pipeline.duplicate import Duplicate
 from eedcli.pipeline.freshness import require_complete, require_current
 from eedcli.pipeline.journal import TRANSFORMED
-from eedcli.pipeline.opening import open_data
-from eedcli.pipeline.operation import BOTH
+from eedcli.pipeline.opening import open_data, origins_in
+from eedcli.pipeline.operation import BOTH, Operation, Transform
 
 FOR_TRAINING = ("train", NO_SPLIT)
 FOR_EVALUATION = ("val", "test", NO_SPLIT, "train")
@@ -67,7 +67,7 @@ class DataFolder:
         self.journal = None
         if self.duplicate and self.manifest:
             require_complete(made := Duplicate(self.duplicate), skip_failed=options.skip_bad)
-            require_current(made, self.manifest, options.source)
+            require_current(made, self.manifest, options.source, skip_failed=options.skip_bad)
             self.journal = made.journal
         self.dataset = opened.dataset.refuse_doubt()
         if unreadable := self.dataset.tree.unreadable:
@@ -76,16 +76,21 @@ class DataFolder:
         self._splits: dict[object, DataSplit] = {}
 
     @property
+    def steps(self) -> list[type[Operation]]:
+        """The operations that made it from an original."""
+        own = self.manifest
+        made = [*(parent["settings"] for parent in own.lineage), own.settings] if own else []
+        return [operation_named(settings["command"]) for settings in made]
+
+    @property
     def cue(self) -> str | None:
         """Shape or texture, if every step that made it has left that one. An original has both."""
-        own = self.manifest
-        steps = [*(parent["settings"] for parent in own.lineage), own.settings] if own else []
-        cues = {operation_named(step["command"]).cue for step in steps} - {BOTH}
+        cues = {step.cue for step in self.steps} - {BOTH}
         return BOTH if not cues else cues.pop() if len(cues) == 1 else None
 
     @cached_property
     def origins(self) -> dict[str, str]:
-        return self.journal.origins() if self.journal else {}
+        return origins_in(self.journal) if self.journal else {}
 
     @property
     def made_conflicts(self) -> bool:
@@ -211,6 +216,22 @@ class DataSplit:
 
     def read(self, index: int, classes: ClassSet) -> tuple[NDArray[np.uint8], Any]:
         return self.labels.example(self.photos[index], classes, self.folder.white_level)
+
+
+def require_same_labels(splits: Collection[DataSplit]) -> None:
+    """A duplicate that has lost track of its source may still be scored beside it."""
+    originals = [data for data in splits if not data.folder.steps]
+    for data in splits:
+        if (steps := data.folder.steps) and all(issubclass(own, Transform) for own in steps):
+            # One folder of a dataset may name its classes otherwise than the whole.
+            alike = (own for own in originals if own.split == data.split)
+            found = ((own, data.identity.relabelled(own.identity)) for own in alike)
+            counts = [(own, count) for own, count in found if count is not None]
+            if counts and all(count for _, count in counts):
+                raise EedError(
+                    f"{data.folder.path} is outdated: {counts[0][1]:,} of its samples have other "
+                    f"labels in {counts[0][0].folder.path}. Make it again from that."
+                )
 
 
 def samples_text(count: int, split: str, skipped: int) -> str:

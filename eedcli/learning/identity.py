@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -22,6 +23,7 @@ class Identity:
     own: SampleIds
     origins: SampleIds
     """Of the originals that the photographs are duplicates of, or else their own."""
+    targets: list[str]
 
     @classmethod
     def of(
@@ -31,14 +33,21 @@ class Identity:
         white_level: int | None,
         origins: Mapping[str, str],
     ) -> Self:
-        own = digests(photos)
-        facts = (str(white_level), *labels.names, *own, *labels.facts(photos))
-        return cls(fingerprint(facts), _ids(own), _ids(origins.get(sha, sha) for sha in own))
+        own, targets = digests(photos), list(labels.facts(photos))
+        content = fingerprint((str(white_level), *labels.names, *own, *targets))
+        return cls(content, _ids(own), _ids(origins.get(sha, sha) for sha in own), targets)
 
     @property
     def samples(self) -> str:
         """The same for an original and its duplicates."""
         return fingerprint([np.sort(self.origins).tobytes().hex()])
+
+    def relabelled(self, original: "Identity") -> int | None:
+        """How many samples have another target there. None unless most are there at all."""
+        known = set(zip(original.origins.tolist(), original.targets, strict=True))
+        shared = np.isin(self.origins, original.origins)
+        pairs = compress(zip(self.origins.tolist(), self.targets, strict=True), shared)
+        return sum(pair not in known for pair in pairs) if shared.mean() > 0.5 else None
 
     def count_in(self, ids: SampleIds) -> int:
         return int((np.isin(self.own, ids) | np.isin(self.origins, ids)).sum())

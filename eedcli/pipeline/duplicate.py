@@ -41,7 +41,7 @@ def check(root: Path, wanted: Manifest, *, sharded: bool) -> Manifest | None:
     if found.source != wanted.source and found.source_fingerprint != wanted.source_fingerprint:
         raise UsageError(
             f"{root} was made from {found.source}, and {wanted.source} has other files. "
-            "Choose another DST."
+            "Delete it, or choose another DST."
         )
     if sharded and found.selection != wanted.selection:
         raise UsageError(

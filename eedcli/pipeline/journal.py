@@ -29,6 +29,8 @@ LEADS_TO = "leads_to"
 """A note on a carried index: the folder that its paths were pointed at, if any were."""
 
 
+BASIS = "basis"
+"""A note on outputs that depend on the user's description: its fingerprint."""
 ORIGIN = "origin"
 """A note where the source is a duplicate itself: the hash of the first original."""
 

@@ -1,6 +1,7 @@
 """`.eed-manifest.json`: how a duplicate is made. `.eed-plan-*.json`: which files it must have."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,8 @@ def enclosing_duplicate(root: Path) -> tuple[Path | None, Manifest | None]:
             if manifest.variants:
                 raise UsageError(f"{root} holds several duplicates. Name {folder}/<steps>.")
             return folder, manifest
+        if os.path.exists(folder / f"{_PLAN}all.json"):
+            raise UsageError(f"{folder} has lost its {NAME}. {_CURE}")
     return None, None
 
 

@@ -1,6 +1,7 @@
 """Open a dataset. A duplicate needs no flags, since its records say what its files are."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from eedcli.data.discovery.dataset import Dataset, discover, open_files
 from eedcli.data.discovery.selection import Selection
 from eedcli.data.images.encode import IMAGE_SUFFIXES
 from eedcli.data.tree import File, Tree, split_key
+from eedcli.errors import UsageError
 from eedcli.pipeline.duplicate import Duplicate
-from eedcli.pipeline.journal import INDEX, TRANSFORMED
-from eedcli.pipeline.manifest import Manifest, enclosing_duplicate, read_plans
+from eedcli.pipeline.journal import INDEX, TRANSFORMED, Journal
+from eedcli.pipeline.manifest import Manifest, enclosing_duplicate, read_manifest, read_plans
 from eedcli.pipeline.preflight import png_key
 
 
@@ -85,3 +87,17 @@ def _inherited(given: Selection, manifest: Manifest, *, is_whole: bool) -> Selec
             else {}
         )
     return replace(given, layout=given.layout or recorded.layout, description=said or None)
+
+
+def origins_in(journal: Journal) -> dict[str, str]:
+    """The hash of the original photograph, by that of each output. Entries without a note on it
+    are followed through the duplicates before, where those are at hand."""
+    found, seen = journal.origins(), {journal.root}
+    manifest = read_manifest(journal.root)
+    for source in [manifest.source, *reversed(manifest.ancestors)] if manifest else ():
+        with suppress(UsageError):
+            if (parent := enclosing_duplicate(Path(source))[0]) and parent not in seen:
+                seen.add(parent)
+                earlier = Journal(parent).origins()
+                found = {own: earlier.get(origin, origin) for own, origin in found.items()}
+    return found

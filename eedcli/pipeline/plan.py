@@ -1,5 +1,6 @@
 """Everything that a run will do, worked out without writing anything."""
 
+import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,10 +14,10 @@ from eedcli.data.tree import File
 from eedcli.files import fingerprint
 from eedcli.pipeline import preflight
 from eedcli.pipeline.duplicate import Duplicate, check
-from eedcli.pipeline.journal import CARRIED, INDEX, LEADS_TO, TRANSFORMED, Entry, Journal
+from eedcli.pipeline.journal import BASIS, CARRIED, INDEX, LEADS_TO, TRANSFORMED, Entry, Journal
 from eedcli.pipeline.listing import listed_keys
 from eedcli.pipeline.manifest import Manifest, enclosing_duplicate
-from eedcli.pipeline.opening import open_data
+from eedcli.pipeline.opening import open_data, origins_in
 from eedcli.pipeline.operation import Operation
 from eedcli.pipeline.options import Options
 
@@ -27,6 +28,8 @@ class Item(NamedTuple):
     """The file itself, then its companions."""
     variants: tuple[str, ...] = ()
     """Those that still need it."""
+    basis: str | None = None
+    """A fingerprint of the user's description, where that decides its outputs."""
 
     @property
     def key(self) -> str:
@@ -82,10 +85,12 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
 
     duplicates = {name: Duplicate(destination / name) for name in operation.variants()}
     to_carry = [Item(CARRIED, (file,)) for file in carried]
-    to_transform = [Item(TRANSFORMED, (s.photo, *s.companions)) for s in samples]
+    described = operation.needs_dataset and options.selection.description
+    basis = fingerprint([json.dumps(described, sort_keys=True)])[:16] if described else None
+    to_transform = [Item(TRANSFORMED, (s.photo, *s.companions), (), basis) for s in samples]
     # Sharded before finished work is dropped, or late starters would split a different list.
     mine = [*options.shard.take(to_carry), *options.shard.take(to_transform)]
-    share = [Item(item.role, item.files, _needing(item, duplicates, options.link)) for item in mine]
+    share = [item._replace(variants=_needing(item, duplicates, options.link)) for item in mine]
     # Whatever an earlier run made of a doubtful file, it fails now.
     share = [
         t._replace(variants=tuple(duplicates)) if t.key in dataset.strays else t for t in share
@@ -100,7 +105,7 @@ def make_plan(operation: Operation, source: Path, destination: Path, options: Op
         moved=division.moved,
         left_out=left_out,
         failures=failures,
-        origins=Journal(opened.duplicate).origins() if opened.duplicate else {},
+        origins=origins_in(Journal(opened.duplicate)) if opened.duplicate else {},
     )
 
 
@@ -116,7 +121,7 @@ def reusable(item: Item, duplicate: Duplicate, link: str) -> Entry | None:
     """The entry of a file that needs no new work, unless its sources have changed."""
     entry = duplicate.intact(item.key, item.role)
     if entry is None or item.role != CARRIED:
-        return entry
+        return entry if entry and (entry.notes or {}).get(BASIS) == item.basis else None
     if link == "copy" and duplicate.is_linked(item.files[0]):
         return None
     # An index without the note was carried over before its paths were looked at.

@@ -15,7 +15,7 @@ from eedcli.errors import BadFile, Stopped, cause_of
 from eedcli.files import digest
 from eedcli.pipeline import stages
 from eedcli.pipeline.batches import Batcher
-from eedcli.pipeline.journal import CARRIED, LEADS_TO, ORIGIN, TRANSFORMED, Entry, Source
+from eedcli.pipeline.journal import BASIS, CARRIED, LEADS_TO, ORIGIN, TRANSFORMED, Entry, Source
 from eedcli.pipeline.operation import Context, Loaded, Output, Sample
 from eedcli.pipeline.plan import Item, Plan, reusable
 
@@ -201,6 +201,8 @@ class Work:
                 notes |= output.notes
             if origin := self.plan.origins.get(sha256):
                 notes[ORIGIN] = origin
+            if item.basis:
+                notes[BASIS] = item.basis
             sources = self._sources(item, sha256)
             entry = Entry(item.key, TRANSFORMED, sources, tuple(written), None, notes or None)
             duplicate.record(entry)

@@ -34,7 +34,8 @@ class Report:
 def report_of(results: Results, *, with_figures: bool) -> Report:
     drawn = figures.result_figures(results) if with_figures else []
     listed = [*tables.result_tables(results), *tables.condition_tables(results)]
-    return Report("Evaluation", "", results, listed, drawn)
+    report = Report("Evaluation", "", results, listed, drawn)
+    return marked_as_smoke(report) if results.is_smoke else report
 
 
 def marked_as_smoke(report: Report) -> Report:

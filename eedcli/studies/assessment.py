@@ -15,7 +15,7 @@ from eedcli.report import figures, tables
 from eedcli.report.export import Report, marked_as_smoke
 from eedcli.studies import effects
 from eedcli.studies.checks import check_duplicates, check_run
-from eedcli.studies.records import open_workspaces
+from eedcli.studies.records import current_records, open_workspace
 from eedcli.studies.scores import kept_scores
 from eedcli.studies.study import SAME
 from eedcli.studies.workspace import Workspace
@@ -24,20 +24,29 @@ from eedcli.studies.workspace import Workspace
 def study_reports(
     folders: Sequence[Path], out: Path | None, processes: Processes, advance: Advance
 ) -> Iterator[tuple[Report, Path]]:
-    """Each with the folder that it is for."""
+    """Each with the folder that it is for. A study that fails does not hold back the others."""
+    errors = []
     for folder in folders:
-        if not (spaces := list(open_workspaces(folder))):
+        if not (records := current_records(folder)):
             raise UsageError(f"{folder} holds no study. To score a model, add --on DATA.")
-        for space in spaces:
-            space.require_paths()
-            results = evaluate_study(space, processes, advance)
-            yield study_report(space, results), (out or folder / "reports") / space.name
+        for record in records:
+            try:
+                space = open_workspace(record)
+                report = study_report(space, evaluate_study(space, processes, advance))
+            except EedError as error:
+                hint = f" To drop that study, delete {record}." * (len(records) > 1)
+                errors.append(type(error)(f"{error}{hint}"))
+            else:
+                yield report, (out or folder / "reports") / space.name
+    if errors:
+        raise type(errors[0])("\n".join(map(str, errors)))
 
 
 def evaluate_study(space: Workspace, processes: Processes, advance: Advance) -> Results:
     study, wanted, runs = space.study, space.study.evaluate, space.runs()
     if missing := [str(run.path) for run in runs if not space.is_trained(run)]:
         raise EedError(f"Not trained yet: {some(missing, 3)}. Run `eed train study` again.")
+    space.require_paths()
     check_duplicates(space)
     cells = {}
     for run in runs:

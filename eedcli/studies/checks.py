@@ -23,7 +23,7 @@ def check_duplicates(space: Workspace) -> None:
         if all(space.has(own) for own in (derived.source, derived.styles) if own):
             for folder, wanted in space.plan(name, Options()).manifests.items():
                 found = read_manifest(folder)
-                if found and found.selection != wanted.selection:
+                if found and not found.lineage and found.selection != wanted.selection:
                     raise EedError(f"{folder} read its source otherwise. Run `eed train study`.")
         else:
             _check_settings(space, name, made)

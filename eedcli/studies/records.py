@@ -1,42 +1,48 @@
 """`studies/<name>.json`: which studies a folder holds, and where their files and data are."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from eedcli import presets
 from eedcli.files import reading_record, require_own, write_record
-from eedcli.studies.study import Original, Study, load_study
+from eedcli.studies.study import Original, Study, load_study, slug
 from eedcli.studies.workspace import Workspace
 
 _RECORDS, _TRIAL = "studies", "+smoke"
 
 
 class StudyFile(NamedTuple):
-    """A user's study file, and what flags have added to it."""
+    """Where a study came from, and what flags have added to it."""
 
-    path: str
+    path: str | None
+    """None for a shipped study, which a later eed may word otherwise."""
     said: Mapping[str, Sequence[str]]
     layouts: Mapping[str, Any]
-    """By dataset. A description is kept whole, as in a duplicate."""
+    """What --layout has said of each dataset, in case its file goes."""
 
     @classmethod
-    def of(cls, name: str, said: Mapping[str, Sequence[str]], study: Study) -> Self | None:
-        if name in presets.shipped("studies") or not os.path.isfile(name):
-            return None
-        written = load_study(name).datasets
-        told = {
-            key: own for key, own in study.datasets.items() if own.layout != written[key].layout
-        }
+    def of(cls, name: str, said: Mapping[str, Sequence[str]], study: Study) -> Self:
+        is_own = name not in presets.shipped("studies") and os.path.isfile(name)
+        written = (load_study(name) if is_own else study).datasets
+        told = {k: own for k, own in study.datasets.items() if own.layout != written[k].layout}
         layouts = {key: own.model_dump()["layout"] for key, own in told.items()}
-        return cls(os.path.abspath(name), {**said, "layout": ()}, layouts)
+        flags = (text.rpartition("=") for text in said.get("layout", ()))
+        files = [key + sign + os.path.abspath(to) for key, sign, to in flags if os.path.isfile(to)]
+        return cls(os.path.abspath(name) if is_own else None, {**said, "layout": files}, layouts)
 
-    def load(self) -> Study:
-        study = load_study(self.path, self.said)
+    def load(self, stored: Study) -> Study:
+        """As its files are now, where they are at hand."""
+        study = stored
+        if self.path and os.path.exists(self.path):
+            study = load_study(self.path, {**self.said, "layout": ()})
         for key in self.layouts.keys() & study.datasets.keys():
             own = dict(study.datasets[key]) | {"layout": self.layouts[key]}
             study.datasets[key] = Original.model_validate(own)
+        for text in self.said["layout"]:
+            if os.path.isfile(text.rpartition("=")[2]):
+                study.tell("layout", text)
         return study
 
 
@@ -45,29 +51,45 @@ def claim(root: Path) -> None:
     (root / _RECORDS).mkdir(parents=True, exist_ok=True)
 
 
-def save(space: Workspace, file: StudyFile | None) -> None:
+def _path(root: Path, name: str, is_trial: bool) -> Path:
+    return root / _RECORDS / f"{name}{_TRIAL * is_trial}.json"
+
+
+def save(space: Workspace, file: StudyFile) -> None:
     record = {"data": space.paths, "study": space.study.model_dump(by_alias=True), "file": file}
-    write_record(space.root / _RECORDS / f"{space.name}{_TRIAL * space.is_trial}.json", record)
+    write_record(_path(space.root, space.name, space.is_trial), record)
 
 
-def saved_paths(root: Path) -> dict[str, str]:
-    return {name: path for _, own in _records(root) for name, path in own["data"].items()}
+def saved_paths(root: Path, name: str) -> dict[str, str]:
+    """Those of the study's own record, and else of the others in its folder."""
+    found = sorted(_listed(root), key=lambda own: own.stem.removesuffix(_TRIAL) == slug(name))
+    return {key: path for record in found for key, path in _read(record)[1].items()}
 
 
-def open_workspaces(root: Path) -> Iterator[Workspace]:
-    """As their files are now, where those are at hand. A study supersedes its trial."""
-    records = dict(_records(root))
-    for stem, record in records.items():
-        name, file = stem.removesuffix(_TRIAL), record["file"]
-        if name == stem or name not in records:
-            study = file.load() if file and os.path.exists(file.path) else record["study"]
-            paths = {key: path for key, path in record["data"].items() if key in study.datasets}
-            yield Workspace(name, study, root, paths, is_trial=name != stem)
+def current_records(root: Path) -> list[Path]:
+    """A study supersedes its trial, unless that is newer and the study is not trained."""
+    records = _listed(root)
+    for trial in [path for path in records if path.stem.endswith(_TRIAL)]:
+        if (real := _path(root, trial.stem.removesuffix(_TRIAL), False)) in records:
+            space = open_workspace(real)
+            is_newer = trial.stat().st_mtime_ns > real.stat().st_mtime_ns
+            is_due = is_newer and not all(map(space.is_trained, space.runs()))
+            records.remove(real if is_due else trial)
+    return records
 
 
-def _records(root: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for path in sorted(root.glob(f"{_RECORDS}/*.json")):
-        with reading_record(path, "Delete it and run `eed train study` again.") as record:
-            file = StudyFile(*record["file"]) if record.get("file") else None
-            study, paths = Study.model_validate(record["study"]), dict(record["data"])
-        yield path.stem, {"study": study, "data": paths, "file": file}
+def _listed(root: Path) -> list[Path]:
+    return sorted(root.glob(f"{_RECORDS}/*.json"))
+
+
+def _read(path: Path) -> tuple[Study, dict[str, str], StudyFile | None]:
+    with reading_record(path, "Delete it and run `eed train study` again.") as record:
+        file = StudyFile(*record["file"]) if record.get("file") else None
+        return Study.model_validate(record["study"]), dict(record["data"]), file
+
+
+def open_workspace(record: Path) -> Workspace:
+    stored, paths, file = _read(record)
+    study, name = file.load(stored) if file else stored, record.stem.removesuffix(_TRIAL)
+    paths = {key: path for key, path in paths.items() if key in study.datasets}
+    return Workspace(name, study, record.parent.parent, paths, is_trial=name != record.stem)

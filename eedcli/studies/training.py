@@ -20,12 +20,13 @@ from eedcli.studies.workspace import Workspace
 
 def prepare(
     name: str, out: Path, data: Sequence[str], said: Mapping[str, Sequence[str]], *, smoke: bool
-) -> tuple[Workspace, StudyFile | None]:
+) -> tuple[Workspace, StudyFile]:
     """`data` are NAME=PATH, and `said` the values of the flags that say how to read them."""
     study = load_study(name, said)
     if wrong := next((item for item in data if not item.partition("=")[2]), None):
         raise UsageError(f"--data {wrong} should be NAME=PATH.")
-    paths = {key: path for key, path in records.saved_paths(out).items() if key in study.datasets}
+    saved = records.saved_paths(out, Path(name).stem)
+    paths = {key: path for key, path in saved.items() if key in study.datasets}
     # A shell leaves the ~ in NAME=~/path alone.
     paths |= {item.partition("=")[0]: os.path.expanduser(item.partition("=")[2]) for item in data}
     file = StudyFile.of(name, said, study)
@@ -40,7 +41,7 @@ def work_in(space: Workspace, shard: Shard) -> Iterator[tuple[str, Path, bool]]:
 
 def train_study(
     space: Workspace,
-    file: StudyFile | None,
+    file: StudyFile,
     options: Options,
     duplicates: Observer,
     runs: TrainingObserver,

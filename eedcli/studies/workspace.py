@@ -141,7 +141,10 @@ class Workspace:
         said = self.data_options(derived.source)
         own = derived.model_dump(include={"seed", "format", "link"})
         options = replace(options, selection=said.selection, white_level=said.white_level, **own)
-        return make_plan(operation, self.source_of(derived), self.folder(duplicate), options)
+        try:
+            return make_plan(operation, self.source_of(derived), self.folder(duplicate), options)
+        except UsageError as error:
+            raise UsageError(str(error).replace("another DST", "another --out")) from None
 
     def is_made(self, duplicate: str) -> bool:
         try:

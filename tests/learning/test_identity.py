@@ -190,3 +190,58 @@ def test_another_runs_weights_are_no_finished_run(eed):
     shutil.copy("other/weights.safetensors", "run")
     assert "seed 1" in train(eed, "data", status=2).err
     assert json.loads(Path("run/run.json").read_text())["run"]["seed"] == 0
+
+
+def test_a_source_whose_photographs_have_all_moved_is_not_absent(eed):
+    eed("diffuse", unsplit(), "soft", "--steps", 4)
+    for name in "ab":
+        os.rename(f"data/{name}", f"data/{name}{name}")
+    assert "outdated" in train(eed, "soft", status=1).err
+
+
+def test_labels_of_the_same_size_and_time_are_compared(eed):
+    labels = [put(trees.yolo("data"), f"labels/train/{i}.txt", f"{i} .5 .5 .5 .5") for i in (0, 1)]
+    os.utime(labels[0], (0, 0))
+    eed("diffuse", "data", "soft", "--steps", 4)
+    labels[0].write_bytes(labels[1].read_bytes())
+    os.utime(labels[0], (0, 0))
+    assert "eed verify" in train(eed, "soft", kind="detect", status=1).err
+    eed("verify", "soft", status=1)
+    eed("diffuse", "data", "soft", "--steps", 4)
+    train(eed, "soft", kind="detect")
+
+
+def test_a_duplicate_is_held_to_the_original_that_it_is_scored_beside(eed):
+    train(eed, trees.camvid("first"), kind="segment")
+    eed("diffuse", "first", "soft", "--steps", 4)
+    os.rename("first", "data")
+    eed("evaluate", "run", "--on", "data", "soft")
+    paint_a_mask("val")
+    assert "other labels" in eed("evaluate", "run", "--on", "data", "soft", status=1).err
+
+
+def test_a_duplicate_of_an_incomplete_one_is_incomplete(eed):
+    eed("diffuse", trees.imagefolder("data", count=3), "half", "--steps", 4, "--shard", "0/2")
+    eed("shuffle", "half", "twice")
+    assert "lacks" in train(eed, "twice", status=1).err
+    os.remove("half/.eed-manifest.json")
+    assert "has lost" in train(eed, "half", status=2).err
+
+
+def test_crops_follow_their_description(eed):
+    put("data", "images/0.png")
+    put("data", "labels/0.txt", trees.YOLO_ROW)
+    for names in ("cat, dog", "dog, cat"):
+        put(".", "own.yaml", f"classes: [{names}]")
+        eed("crop-classes", "data", "crops", "--layout", "own.yaml", "--min-size", 1)
+        assert [path.parent.name for path in Path("crops").rglob("*.png")] == [names[:3]]
+
+
+def test_a_rerun_restores_the_record_of_samples(eed):
+    train(eed, unsplit())
+    before = Path("run/samples.npz").read_bytes()
+    os.remove("run/samples.npz")
+    train(eed, "data")
+    assert len(Path("run/samples.npz").read_bytes()) == len(before)
+    os.remove("data/a/0.png")
+    eed("evaluate", "run", "--on", "data", status=2)

@@ -148,3 +148,28 @@ def test_a_trial_is_marked_everywhere_and_gives_way(eed, study, monkeypatch):
         printed = eed("evaluate", "out").out
         assert "smoke" not in printed.lower()
         assert "(paper 70)" in printed
+    assert "Smoke test" in eed("evaluate", "out/smoke/mini-original/seed-0", "--on", "data").out
+
+
+def test_studies_in_one_folder_keep_their_own_data_and_faults(eed, study):
+    eed(*TRAIN, "out")
+    before = page(eed, "out")
+    shutil.copytree("data", "more")
+    put("more", "masks/val/val0.png", trees.scene(2, 1, 0))
+    other = {"duplicates": {}, "models": {"z": {"data": "d"}}, "evaluate": {"data": ["d"]}}
+    put(".", "z.yaml", yaml.safe_dump(study | other))
+    eed("train", "study", "z.yaml", "--data", "d=more", "--out", "out")
+    eed("train", "study", "own.yaml", "--out", "out")
+    assert page(eed, "out") == before
+    shutil.rmtree("out/runs/mini-original")
+    done = eed("evaluate", "out", status=1)
+    assert "studies/own.json" in done.err
+    assert "mIoU" in done.out
+
+
+def test_a_study_follows_its_description_file(eed, study):
+    put(".", "layout.yaml", "classes: [sky, road, car]")
+    eed(*TRAIN, "out", "--layout", "layout.yaml")
+    assert page(eed, "out")
+    put(".", "layout.yaml", "classes: [road, sky, car]")
+    assert page(eed, "out") is None

@@ -91,7 +91,7 @@ class Labels(ABC):
         """A class for each of its objects, or for each class in its mask."""
 
     def facts(self, photos: Sequence[File]) -> Iterable[str]:
-        """Text that changes with these photographs' targets, and with nothing else."""
+        """For each photograph, text that changes with its target and with nothing else."""
         return (self.names_in(photo)[0] for photo in photos)
 
     def turn(self, photo: File) -> int:

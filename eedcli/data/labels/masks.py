@@ -32,6 +32,7 @@ from eedcli.data.labels.mask_values import IGNORE, VOID, WHITE, Legend, Mask, di
 from eedcli.data.labels.segments import extents, segment_extents
 from eedcli.data.tree import File, collect, split_key
 from eedcli.errors import BadFile, UsageError, some
+from eedcli.files import fingerprint
 
 BACKGROUND = "background"
 _COMPARED = 6
@@ -190,10 +191,13 @@ class Masks(Labels):
 
     def facts(self, photos: Sequence[File]) -> Iterator[str]:
         masks = [self._masks[photo.key] for photo in photos]
-        yield json.dumps([self.legend.two_valued, sorted(self.legend.names.items())])
-        yield from digests(file for own in masks for file in own)
+        legend = fingerprint(
+            [json.dumps([self.legend.two_valued, *sorted(self.legend.names.items())])]
+        )
+        hashes = iter(digests(file for own in masks for file in own))
         for own in masks:
-            yield "/".join(self._class_of(file) if self._per_class else "" for file in own)
+            names = (self._class_of(file) if self._per_class else legend for file in own)
+            yield " ".join(name + next(hashes) for name in names)
 
     def turn(self, photo: File) -> int:
         if photo.key not in self._masks:

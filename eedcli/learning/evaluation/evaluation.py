@@ -50,7 +50,7 @@ class Evaluation:
             raise UsageError(
                 f"{model.source} was trained on {self.repeats:,} of the very samples of "
                 f"{folder.name} that would be scored ({len(self.data):,} in {self.data.split}). "
-                f"Make a val split of other photographs, or give --split {self.data.split}."
+                f"Make a real val split or, with --on, give --split {self.data.split}."
             )
 
     def _count_repeats(self) -> int | None:

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from eedcli.errors import UsageError
-from eedcli.learning.data import DataFolder, DataOptions
+from eedcli.learning.data import DataFolder, DataOptions, require_same_labels
 from eedcli.learning.evaluation.evaluation import Evaluation, EvaluationOptions
 from eedcli.learning.evaluation.model import Model
 from eedcli.learning.evaluation.models import open_model
@@ -48,6 +48,7 @@ def evaluate_models(
     }
     if len({evaluation.task for evaluation in cells}) > 1:
         raise UsageError("These models do different tasks. Evaluate each kind on its own.")
+    require_same_labels({each.data.folder: each.data for each in cells}.values())
     return results_of(cells, dict(run_evaluations(list(cells), processes, advance)))
 
 
@@ -59,6 +60,7 @@ def results_of(
     for each, cell in cells.items():
         run = ScoredRun(each.model.source, each.model.seed, scores[each], each.conditions)
         results.cells.setdefault(cell, Cell()).runs.append(run)
+    results.is_smoke = any(each.model.is_smoke for each in cells)
     columns = {column: each for each, (_, column) in cells.items()}
     if {"shape", "texture"} <= {each.data.folder.cue for each in columns.values()}:
         mixed = {c for each, (_, c) in cells.items() if each.cue != columns[c].cue}

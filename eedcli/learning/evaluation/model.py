@@ -32,6 +32,7 @@ class Model:
     seed: int | None = None
     architecture: str | None = None
     schedule: str | None = None
+    is_smoke: bool = False
     caveats: list[str] = field(default_factory=list)
     trained_on: SampleIds | None = None
     trained_on_names: list[str] = field(default_factory=list)

@@ -56,6 +56,7 @@ def _model(source: str, path: Path, run: dict[str, Any]) -> Model:
         seed=run["seed"],
         architecture=run["model"] + ", pretrained" * run["pretrained"],
         schedule=_schedule(training),
+        is_smoke="smoke" in run,
         caveats=[] if "content" in run else ["unverified labels"],
         trained_on=read_samples(path.parent, run),
         trained_on_names=[data["samples"] for data in run["data"]],

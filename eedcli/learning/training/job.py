@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -70,6 +71,8 @@ def train(
     run.check()
     if processes.gather(run.finished)[0]:
         run.tidy()
+        with suppress(OSError):  # A finished run may be read-only.
+            run.keep_samples(job.samples())
         return observer.end(out, trained=False)
     torch.manual_seed(seed)
     module = job.build(training)

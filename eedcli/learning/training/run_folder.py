@@ -23,7 +23,7 @@ from eedcli.learning.identity import SampleIds
 from eedcli.weights import files as weights
 
 _RECORD, _SAMPLES = "run.json", "samples.npz"
-_OTHER_DATA = "its data have other photographs, labels, splits or weights"
+_OTHER_DATA = "its data have other photographs, labels, splits, shares or white levels"
 
 LogRow = tuple[int, float, float, float]
 """Step, epoch, mean loss since the row before, learning rate."""
@@ -45,7 +45,7 @@ def read_samples(folder: Path, run: dict[str, Any]) -> SampleIds | None:
     except UsageError:
         raise
     except Exception:  # numpy and zipfile have no common error.
-        raise UsageError(f"{path} is damaged. Restore it, or delete it.") from None
+        raise UsageError(f"{path} is damaged. Delete it, and run the training again.") from None
 
 
 class RunFolder:
@@ -93,9 +93,15 @@ class RunFolder:
         record = {"eed": __version__, "run": self.description}
         write_record(self.path / _RECORD, record, replace=False)
         self.check()
-        if samples is not None and "content" in self.description:
+        self.keep_samples(samples)
+
+    def keep_samples(self, samples: SampleIds | None) -> None:
+        is_known = samples is not None and "content" in self.description
+        if is_known and not (self.path / _SAMPLES).exists():
             file = io.BytesIO()
-            np.savez(file, version=VERSION, content=self.description["content"], ids=samples)
+            np.savez(
+                file, version=VERSION, content=self.description["content"], ids=np.asarray(samples)
+            )
             write_whole(self.path / _SAMPLES, file.getvalue())
 
     def load_checkpoint(self) -> dict[str, Any] | None:

@@ -93,6 +93,7 @@ class SupervisedJob(TrainingJob):
         return self.options.describe(self.kind) | {
             "classes": self.classes.to_json(),
             "data": named,
+            **({"smoke": True} if self.sets[0].folder.options.limit else {}),
             "content": fingerprint(f"{data.identity.content} {chance}" for data, chance in mix),
         }
 
