@@ -200,7 +200,8 @@ def test_a_source_whose_photographs_have_all_moved_is_not_absent(eed):
 
 
 def test_labels_of_the_same_size_and_time_are_compared(eed):
-    labels = [put(trees.yolo("data"), f"labels/train/{i}.txt", f"{i} .5 .5 .5 .5") for i in (0, 1)]
+    trees.yolo("data")
+    labels = [put("data", f"labels/train/{i}.txt", f"{i} .5 .5 .5 .5") for i in (0, 1)]
     os.utime(labels[0], (0, 0))
     eed("diffuse", "data", "soft", "--steps", 4)
     labels[0].write_bytes(labels[1].read_bytes())
