@@ -70,7 +70,9 @@ def training_rates(
         loss.item()
         marks.append((started, time.perf_counter()))
 
-    observer: Any = SimpleNamespace(step=bare_step, end=lambda out, trained: None)
+    observer: Any = SimpleNamespace(
+        begin=lambda: None, step=bare_step, end=lambda out, trained: None
+    )
     out = f"run{next(_runs)}"
     train(job, training, 0, Path(out), processes, observer)
     starts, ends = np.transpose(marks)
