@@ -89,7 +89,7 @@ def _effects_table(space: Workspace) -> Iterator[tables.Table]:
         if not space.has(derived.source):
             continue
         whole = space.source(derived.source)
-        folder = derived.only if derived.only and (whole.path / derived.only).is_dir() else ""
+        folder = "/".join(space.source_of(derived).relative_to(space.path(derived.source)).parts)
         if effect := effects.effect_of(whole, space.source(name), folder):
             shares = (effect.texture_lost, effect.edges_kept, effect.blur_edges_kept)
             texts = ["-" if share is None else f"{100 * share:.1f}" for share in shares]

@@ -221,20 +221,13 @@ def test_a_classifier_learns(eed):
         tinted[..., name] += 120
         put("data", f"{split}/{name}/{i}.png", tinted)
     own = put(".", "own.yaml", "optimizer: adamw\nlearning_rate: 0.01\nsize: 32\nbatch_size: 12")
-    eed(
-        "train",
-        "classify",
-        "data",
-        "--out",
-        "run",
-        "--preset",
-        own,
-        "--model",
-        "mini",
-        "--iterations",
-        60,
-    )
-    assert results(eed, "run", "--on", "data")[0]["mean"]["accuracy"] > 0.9
+    assert learned(eed, "classify", own, 60)["accuracy"] > 0.9
+
+
+def learned(eed, kind, preset, steps):
+    schedule = ("--preset", preset, "--iterations", steps)
+    eed("train", kind, "data", "--out", "run", "--model", "mini", *schedule)
+    return results(eed, "run", "--on", "data")[0]["mean"]
 
 
 def test_a_detector_learns(eed):
@@ -250,17 +243,4 @@ def test_a_detector_learns(eed):
         "own.yaml",
         "optimizer: adamw\nlearning_rate: 0.003\nsize: 64\nbatch_size: 2\nscale: [1, 1]",
     )
-    eed(
-        "train",
-        "detect",
-        "data",
-        "--out",
-        "run",
-        "--preset",
-        own,
-        "--model",
-        "mini",
-        "--iterations",
-        80,
-    )
-    assert results(eed, "run", "--on", "data")[0]["mean"]["map_50"] > 0.8
+    assert learned(eed, "detect", own, 80)["map_50"] > 0.8

@@ -36,7 +36,7 @@ class Evaluation:
         self.task = task = model.task or likely_task(folder.targets)
         whole = folder.split(task.labels(folder.targets), FOR_EVALUATION)
         self.outputs = model.classes or self._guess_outputs(whole.labels.names)
-        self.classes, self.groups = match_classes(model, self.outputs, whole, options.classes)
+        self.classes, self.groups = match_classes(model, task, self.outputs, whole, options.classes)
         self.data = task.select(whole, self.classes).limited()
         self.preprocessing = task.preprocessing(model.preprocessing, self.data)
         known = {kind for each in TASKS.values() for kind in each.evaluators}

@@ -1,12 +1,11 @@
 """Which classes an evaluation counts, and how a model's outputs map onto them."""
 
-from eedcli.data.labels.boxes import Boxes
 from eedcli.data.labels.classes import ClassSet, is_background
 from eedcli.errors import UsageError, some
 from eedcli.learning.data import DataSplit
 from eedcli.learning.evaluation import geirhos
 from eedcli.learning.evaluation.model import Model, imagenet
-from eedcli.learning.tasks.task import Groups
+from eedcli.learning.tasks.task import Groups, Task
 
 
 def is_placeholder(name: str) -> bool:
@@ -15,14 +14,14 @@ def is_placeholder(name: str) -> bool:
 
 
 def match_classes(
-    model: Model, outputs: ClassSet, data: DataSplit, chosen: ClassSet | None
+    model: Model, task: Task, outputs: ClassSet, data: DataSplit, chosen: ClassSet | None
 ) -> tuple[ClassSet, Groups]:
     own = data.labels.names
     is_imagenet = len(outputs.names) == 1000 and outputs.names == imagenet().names
     if is_imagenet and geirhos.has_their_classes(data) and chosen is None:
         pooled = geirhos.imagenet_groups()
         return ClassSet.of(pooled), list(pooled.values())
-    counted = chosen or (_as_imagenet(own) if is_imagenet else _offered(outputs, data))
+    counted = chosen or (_as_imagenet(own) if is_imagenet else _offered(task, outputs, data))
     groups: Groups = [[] for _ in counted.names]
     for output, (name, aliases) in enumerate(outputs.aliases.items()):
         found = (index for other in (name, *aliases) if (index := counted.index(other)) is not None)
@@ -39,9 +38,9 @@ def match_classes(
     return counted, groups
 
 
-def _offered(outputs: ClassSet, data: DataSplit) -> ClassSet:
+def _offered(task: Task, outputs: ClassSet, data: DataSplit) -> ClassSet:
     """The background is a class of pixels, but not of boxes, unless the data has it as one."""
-    if not isinstance(data.labels, Boxes):
+    if task.background_is_class:
         return outputs
     own = ClassSet.of(data.labels.names)
     unused = {name for name in outputs.names if is_placeholder(name) and own.index(name) is None}

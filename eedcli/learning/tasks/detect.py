@@ -24,6 +24,7 @@ class Detection(Task):
 
     name, noun, default_model = "detect", "detector", "faster-rcnn-resnet50-fpn"
     evaluators = (BoxPrecision, Examples)
+    background_is_class = False
     headline = "map"
     least_classes = smallest_batch = 1
 

@@ -39,6 +39,7 @@ class Task(ABC):
     """The metric that stands for all, and with `accuracy` the one that attacks are measured by."""
     accuracy: str
     least_classes = 2
+    background_is_class = True
     smallest_batch = 2
     """Batch normalisation cannot learn from one example."""
     logit_axes: int
